@@ -24,7 +24,7 @@ from quality_whole import whole_sets
 from sklearn.metrics import f1_score, log_loss
 
 from hubbub import ActiveLearner
-from hubbub.models.default import calibration, members, model, self_training
+from hubbub.models.default import members, model, one_class, self_training
 from hubbub.models.pool import SAMPLE_POSTS
 from hubbub.text.tokens import words_of
 
@@ -38,7 +38,7 @@ TAUGHT_IN = ["english", "spanish"]
 PRIORS = members.WITH_ENCODER
 WITHOUT = {
     "self-training": (self_training, "MOST_SHARE", 0),
-    "the second shift": (calibration, "MOST_SHIFT", 0),
+    "the second shift": (one_class, "MOST_SHIFT", 0),
     "wording": (members, "WITH_ENCODER", replace(PRIORS, wording=0)),
     "gist": (members, "WITH_ENCODER", replace(PRIORS, gist=0)),
     "a word's reach": (members, "WITH_ENCODER", replace(PRIORS, reach=0)),

@@ -15,7 +15,7 @@ from hubbub.encoders.checkpoint import require_encoder
 from hubbub.learning.experiments import LabelledPosts
 from hubbub.learning.simulate import simulate
 from hubbub.models.default import members
-from hubbub.models.default.calibration import calibrate, offsets_for
+from hubbub.models.default.one_class import calibrate, offsets_for
 from hubbub.models.default.space import Features, Space
 from hubbub.models.lesson import Lesson
 from hubbub.models.lsa import lsa_axes

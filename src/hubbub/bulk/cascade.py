@@ -12,7 +12,7 @@ from hubbub.errors import HubbubError
 from hubbub.files.columns.numbers import within
 from hubbub.model_file import named_under, write_model
 from hubbub.models.accurate import AccurateScorer
-from hubbub.models.arrays import decisions, in_class
+from hubbub.models.arrays import in_class
 from hubbub.models.columns import one_of, prediction_columns, spans_column
 from hubbub.models.predictor import ReadTexts, TextPredictor
 from hubbub.models.scorer import Scorer
@@ -65,7 +65,7 @@ class Cascade:
             if isinstance(model, TextPredictor):
                 probabilities = np.zeros((len(pool), len(model.classes)), np.float32)
                 probabilities[pool] = model.probabilities(posts, np.flatnonzero(pool))
-                chosen[i] = decisions(probabilities, model.multilabel)
+                chosen[i] = model.link.decisions(probabilities)
                 chosen[i][~pool] = -1
                 said = prediction_columns(f"{stage.name}_", model.classes, probabilities, chosen[i])
                 classes[i] = said[0]

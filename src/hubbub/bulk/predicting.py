@@ -16,7 +16,6 @@ from hubbub.files.posts import Batch, Choices, Report, open_posts
 from hubbub.files.sources.addresses import fetched, filesystem, is_address, local_path
 from hubbub.files.writers.outputs import check_format, check_output
 from hubbub.files.writers.table import write_table
-from hubbub.models.arrays import decisions
 from hubbub.models.columns import prediction_columns
 from hubbub.models.predictor import TextPredictor
 from hubbub.progress import Progress, quietly
@@ -136,7 +135,7 @@ def _taken(own: list[str], theirs: set[str]) -> list[str]:
 
 def _classified(model: TextPredictor, texts: pl.Series) -> pl.DataFrame:
     probabilities = model.predict_proba(texts)
-    chosen = decisions(probabilities, model.multilabel)
+    chosen = model.link.decisions(probabilities)
     return pl.DataFrame(prediction_columns("", model.classes, probabilities, chosen))
 
 

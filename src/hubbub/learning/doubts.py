@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hubbub.models.arrays import lowest, probabilities_of, softmax
+from hubbub.models.arrays import logistic, lowest, softmax
 from hubbub.models.fit import OutOfFold
 from hubbub.models.labels import UNASKED
 
@@ -32,7 +32,7 @@ def _doubted_lists(checked: OutOfFold, classes: list[Any], n: int) -> list[tuple
     A class that it was never asked about is doubted as soon as it is likely.
     """
     labels, is_unasked = checked.labels == 1, checked.labels == UNASKED
-    against = probabilities_of(np.where(labels, -checked.scores, checked.scores), multilabel=True)
+    against = logistic(np.where(labels, -checked.scores, checked.scores))
     against[labels & (labels.sum(axis=0) < 2)] = 0
     is_doubted = against >= np.where(is_unasked, 0.5, DOUBT_ODDS / (1 + DOUBT_ODDS))
     likelier, worst = labels ^ is_doubted, (against * is_doubted).max(axis=1)

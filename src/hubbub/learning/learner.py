@@ -20,11 +20,12 @@ from hubbub.learning.post_choice import chosen_posts, random_posts
 from hubbub.learning.preparation import Preparation
 from hubbub.learning.queries import DEFAULT_QUERY, checked_query
 from hubbub.learning.word_queries import WordChooser
-from hubbub.models.arrays import decisions, indicators, probabilities_of
+from hubbub.models.arrays import indicators
 from hubbub.models.default.model import fit_default
 from hubbub.models.fit import Fit, Study
 from hubbub.models.labels import UNASKED, ticks_in
 from hubbub.models.lesson import Lesson, Phrase, phrase_of, read_definitions
+from hubbub.models.links import link_for
 from hubbub.models.methods import DEFAULT_METHOD, encoder_of, method_named
 from hubbub.models.pool import Pool
 from hubbub.models.predictor import Explanation, TextPredictor
@@ -341,7 +342,8 @@ class ActiveLearner:
         return ticks.tobytes()
 
     def _decided(self, scores: np.ndarray) -> np.ndarray:
-        return decisions(probabilities_of(scores, self.multilabel), self.multilabel)
+        link = link_for(self.multilabel)
+        return link.decisions(link.probabilities(scores))
 
     def _standing_for(self, posts: Iterable[int]) -> np.ndarray:
         size = len(self._pool.texts)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hubbub.learning import queries
-from hubbub.models.arrays import indicators, lowest, margins
+from hubbub.models.arrays import lowest
 from hubbub.models.fit import Fit, Study
 from hubbub.models.lesson import Lesson
 from hubbub.models.pool import Pool
@@ -39,10 +39,10 @@ def chosen_posts(
     n: int,
 ) -> np.ndarray:
     """Up to n rows that are not `closed`, and are unlike those that are being `asked` about."""
-    pool, multilabel = study.pool, lesson.multilabel
+    pool, link = study.pool, lesson.link
     is_open = among[pool.sample] & ~np.isin(pool.sample, closed)
     rows, scores = pool.sample[is_open], model.sample_scores[is_open]
-    predicted = _predicted(scores, multilabel).sum(axis=0)
+    predicted = link.members(scores).sum(axis=0)
     is_rare, is_thin = predicted < RARE * len(rows), predicted < max(THIN, n)
     starved = _starved(lesson, is_rare) if query == queries.DEFAULT_QUERY else []
     is_thin[starved] = True
@@ -51,24 +51,24 @@ def chosen_posts(
         others = others[among[others]]
         other_scores = model.asker.scores(pool.corpus.take(others))
         # The sample's posts are better known, so others join only for the sake of a thin class.
-        is_wanted = _predicted(other_scores, multilabel) @ is_thin
+        is_wanted = link.members(other_scores) @ is_thin
         for label in starved:
-            is_wanted[lowest(-_lead(other_scores, label, multilabel), n)] = True
+            is_wanted[lowest(-link.lead(other_scores, label), n)] = True
         rows = np.concatenate([rows, others[is_wanted]])
         scores = np.concatenate([scores, other_scores[is_wanted]])
 
     if query == "entropy":
-        picks = queries.by_entropy(scores, n, multilabel)
+        picks = queries.by_entropy(scores, n, link)
     elif query == "margin":
-        picks = queries.by_margin(scores, n, multilabel)
+        picks = queries.by_margin(scores, n, link)
     elif query == queries.DEFAULT_QUERY:
-        gaps = margins(scores, multilabel)
+        gaps = link.margins(scores)
         near = lowest(gaps, max(queries.CANDIDATES, n))
         vectors = study.space().features(np.r_[rows[near], asked[:MOST_ASKED]])[0].meaning
         picks = near[queries.by_information(gaps[near], vectors, n)]
         picks = _with_hunts(picks, scores, starved, lesson)
     else:
-        near = queries.by_entropy(scores, queries.SURELY_AMONG * n, multilabel)
+        near = queries.by_entropy(scores, queries.SURELY_AMONG * n, link)
         evidence = queries.evidence(model.asker, pool.corpus.take(rows[near]))
         picks = near[lowest(-evidence if query == "most-surely" else evidence, n)]
     rows = rows[picks]
@@ -87,23 +87,13 @@ def _starved(lesson: Lesson, is_rare: np.ndarray) -> list[int]:
     return [label for label in fewest_first if counts[label] < few[label] and is_taught[label]]
 
 
-def _predicted(scores: np.ndarray, multilabel: bool) -> np.ndarray:
-    return scores > 0 if multilabel else indicators(scores.argmax(axis=1), scores.shape[1])
-
-
-def _lead(scores: np.ndarray, label: int, multilabel: bool) -> np.ndarray:
-    if multilabel:
-        return scores[:, label]
-    return scores[:, label] - np.delete(scores, label, axis=1).max(axis=1, initial=-np.inf)
-
-
 def _with_hunts(
     picks: np.ndarray, scores: np.ndarray, starved: list[int], lesson: Lesson
 ) -> np.ndarray:
     """Give every other turn to the likeliest post of a starved class."""
     if not starved:
         return picks
-    leads, taught = (_lead(scores, c, lesson.multilabel) for c in starved), len(lesson.rows)
+    leads, taught = (lesson.link.lead(scores, c) for c in starved), len(lesson.rows)
     likeliest = [iter(lowest(-lead, len(picks)).tolist()) for lead in leads]
     usual, batch = iter(picks.tolist()), dict[int, None]()
     for turn in range(taught, taught + len(picks)):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from hubbub.errors import HubbubError
-from hubbub.models.arrays import lowest, margins, probabilities_of, softmax
+from hubbub.models.arrays import lowest
+from hubbub.models.links import SOFTMAX, Link
 from hubbub.models.scorer import Scorer
 from hubbub.text.corpus import Corpus
 
@@ -21,34 +22,25 @@ def checked_query(name: str) -> str:
     return name
 
 
-def by_margin(scores: np.ndarray, n: int, multilabel: bool = False) -> np.ndarray:
+def by_margin(scores: np.ndarray, n: int, link: Link = SOFTMAX) -> np.ndarray:
     """The posts whose two likeliest classes, or one class's yes and no, are nearest."""
-    return lowest(margins(scores if multilabel else softmax(scores), multilabel), n)
+    return lowest(link.probability_margins(scores), n)
 
 
-def by_entropy(scores: np.ndarray, n: int, multilabel: bool = False) -> np.ndarray:
-    chances = probabilities_of(scores.astype(np.float64), multilabel)
-    if multilabel:
-        chances = np.hstack([chances, 1 - chances])
-    return lowest((chances * np.log(chances + 1e-300)).sum(axis=1), n)
+def by_entropy(scores: np.ndarray, n: int, link: Link = SOFTMAX) -> np.ndarray:
+    return lowest(-link.entropy(scores.astype(np.float64)), n)
 
 
 def evidence(scorer: Scorer, corpus: Corpus) -> np.ndarray:
-    """For each post, Σ|weight for its likeliest class − weight for the next| over its terms.
-
-    Where a post can have several classes, it is Σ|weight for the least sure of them|.
-    """
+    """For each post, the sum over its terms of how far each pulls its closest decision."""
     corpus = corpus.compacted()
-    scores = scorer.scores(corpus)
-    second, best = np.argsort(-np.abs(scores) if scorer.multilabel else scores, axis=1)[:, -2:].T
+    contrasts = scorer.link.contrasts(scorer.scores(corpus))
     total = np.zeros(len(corpus))
     for source in scorer.tables:
         table = source.for_words(corpus.vocabulary)
         terms = table.features(corpus).tocoo()
-        gaps = table.weights[terms.col, best[terms.row]]
-        if not scorer.multilabel:
-            gaps -= table.weights[terms.col, second[terms.row]]
-        total += np.bincount(terms.row, np.abs(gaps * terms.data), len(corpus))
+        pulls = (table.weights[terms.col] * contrasts[terms.row]).sum(axis=1)
+        total += np.bincount(terms.row, np.abs(pulls * terms.data), len(corpus))
     return total
 
 

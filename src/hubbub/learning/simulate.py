@@ -12,8 +12,9 @@ from hubbub.errors import HubbubError
 from hubbub.learning.learner import ActiveLearner
 from hubbub.learning.queries import DEFAULT_QUERY, checked_query
 from hubbub.learning.word_queries import information_gain, words_and_holders
-from hubbub.models.arrays import indicators, lowest, with_none
+from hubbub.models.arrays import indicators, lowest
 from hubbub.models.labels import read_labels, spread
+from hubbub.models.links import link_for
 from hubbub.models.methods import DEFAULT_METHOD, method_named
 from hubbub.models.predictor import ReadTexts
 from hubbub.progress import Progress, quietly
@@ -86,9 +87,7 @@ class Analyst:
 def telling_words(corpus: Corpus, labels: np.ndarray, classes: int) -> dict[str, int]:
     """The most informative words that are twice as common in one class as in any other."""
     words, holders = words_and_holders(corpus.compacted())
-    members = indicators(labels, classes).astype(np.float32)
-    if labels.ndim == 2:
-        members = with_none(members)
+    members = link_for(labels.ndim == 2).outcomes(indicators(labels, classes).astype(np.float32))
     counts, sizes = (holders @ members).T, members.sum(axis=0)[:, None] + 1e-2
     second, first = np.sort(counts / sizes, axis=0)[-2:]
     owners = (counts / sizes).argmax(axis=0)

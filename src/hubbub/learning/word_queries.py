@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
-from hubbub.models.arrays import lowest, probabilities_of, with_none
+from hubbub.models.arrays import lowest
 from hubbub.models.lesson import Lesson
 from hubbub.models.pool import Pool
 from hubbub.text.corpus import Corpus
@@ -35,10 +35,10 @@ class WordChooser:
         With a mask, they are words that mostly occur in the posts `among` it.
         """
         pool, classes = self._pool, len(lesson.classes)
-        places, members = pool.places(lesson.rows), probabilities_of(scores, lesson.multilabel)
-        certain = lesson.indicators.astype(np.float32)
-        if lesson.multilabel:  # The words of posts with no class are then under none.
-            members, certain = with_none(members), with_none(certain)
+        places, link = pool.places(lesson.rows), lesson.link
+        # Words that go with having no class have a column too, so that they are under none.
+        members = link.outcomes(link.probabilities(scores))
+        certain = link.outcomes(lesson.indicators.astype(np.float32))
         members[places[places >= 0]] = certain[places >= 0]
         words, counts, sizes = self._words, self._holders @ members, members.sum(axis=0)
         is_open = np.ones(len(words), np.bool_)

@@ -11,7 +11,6 @@ from hubbub.encoders.checkpoint import Checkpoint, EncoderError, require_encoder
 from hubbub.encoders.sentence import load_encoder
 from hubbub.encoders.vectors import VectorStore
 from hubbub.model_file import named_under
-from hubbub.models.arrays import likeliest_of, margins, probabilities_of
 from hubbub.models.predictor import Explanation, Readable, ReadTexts, TextPredictor, corpus_at
 from hubbub.models.scorer import Scorer
 from hubbub.progress import READING, report_wait
@@ -86,12 +85,12 @@ class AccurateScorer(TextPredictor):
         return self._with(*parts)
 
     def probabilities(self, posts: Readable, rows: np.ndarray | None = None) -> np.ndarray:
-        return probabilities_of(self._scores(posts, rows), self.multilabel)
+        return self.link.probabilities(self._scores(posts, rows))
 
     def likeliest(
         self, posts: Readable, rows: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        return likeliest_of(self.probabilities(posts, rows), self.multilabel)
+        return self.link.likeliest(self.probabilities(posts, rows))
 
     def explain(self, text: str) -> Explanation:
         """Where the encoder reads the text, the bias includes what it made of it as a whole."""
@@ -108,7 +107,7 @@ class AccurateScorer(TextPredictor):
             for (word, start, end, weights), more in zip(written.words, read, strict=True)
         ]
         bias = scores - sum((weights for *_, weights in words), np.zeros(len(scores)))
-        probabilities = probabilities_of(scores[None], self.multilabel)[0]
+        probabilities = self.link.probabilities(scores[None])[0]
         return replace(written, probabilities=probabilities, scores=scores, bias=bias, words=words)
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -149,7 +148,7 @@ class AccurateScorer(TextPredictor):
         return scores
 
     def _is_unsure(self, scores: np.ndarray) -> np.ndarray:
-        return margins(scores, self.multilabel) < self.least_margin
+        return self.link.margins(scores) < self.least_margin
 
     def _vectors(self, texts: list[str]) -> np.ndarray:
         if self._store is not None:

@@ -24,24 +24,8 @@ def softmax_hessian(features: np.ndarray, probabilities: np.ndarray) -> np.ndarr
     return np.block([[slopes, mixed], [mixed.T, offsets]])
 
 
-def probabilities_of(scores: np.ndarray, multilabel: bool) -> np.ndarray:
-    """Where a post can have several classes, each score is the log-odds of one."""
-    if multilabel:
-        return 1 / (1 + np.exp(np.minimum(-scores, 80)))  # Beyond 88, float32 overflows.
-    return softmax(scores)
-
-
-def decisions(probabilities: np.ndarray, multilabel: bool) -> np.ndarray:
-    """Each post's class as a position; or for several, (posts, classes) of 0 and 1."""
-    return (probabilities > 0.5).astype(np.int8) if multilabel else probabilities.argmax(axis=1)
-
-
-def likeliest_of(probabilities: np.ndarray, multilabel: bool) -> tuple[np.ndarray, np.ndarray]:
-    """What `Predictor.likeliest` gives, from a table of every class's probability."""
-    decided = decisions(probabilities, multilabel)
-    if multilabel:
-        return decided, probabilities
-    return decided.astype(np.int32), probabilities.max(axis=1)
+def logistic(log_odds: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(np.minimum(-log_odds, 80)))  # Beyond 88, float32 overflows.
 
 
 def indicators(labels: np.ndarray, classes: int) -> np.ndarray:
@@ -54,22 +38,6 @@ def in_class(labels: np.ndarray, position: int | None) -> np.ndarray:
     if position is None:
         return np.zeros(len(labels), np.bool_)
     return labels[:, position] == 1 if labels.ndim == 2 else labels == position
-
-
-def with_none(members: np.ndarray) -> np.ndarray:
-    """Several classes' masks or probabilities (posts, classes), and last, that of having none."""
-    return np.column_stack([members, np.prod(1 - members.astype(np.float32), axis=1)])
-
-
-def margins(scores: np.ndarray, multilabel: bool = False) -> np.ndarray:
-    """How far one of each post's scores (posts, classes) must move to change its decision."""
-    if multilabel:
-        return np.abs(scores).min(axis=1)
-    best, second = np.full((2, len(scores)), -np.inf, scores.dtype)
-    for column in scores.T:
-        np.maximum(second, np.minimum(best, column), out=second)
-        np.maximum(best, column, out=best)
-    return best - second
 
 
 def lowest(values: np.ndarray, n: int) -> np.ndarray:

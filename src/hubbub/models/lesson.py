@@ -9,6 +9,7 @@ import numpy as np
 from hubbub.errors import HubbubError
 from hubbub.models.arrays import indicators
 from hubbub.models.labels import read_labels
+from hubbub.models.links import Link, link_for
 from hubbub.models.tables import LONGEST_PHRASE
 from hubbub.text.corpus import Corpus
 from hubbub.text.tokens import words_of
@@ -62,6 +63,10 @@ class Lesson:
     @property
     def multilabel(self) -> bool:
         return self.labels.ndim == 2
+
+    @property
+    def link(self) -> Link:
+        return link_for(self.multilabel)
 
     @property
     def indicators(self) -> np.ndarray:

@@ -3,8 +3,10 @@
 A name can carry its estimator's parameters, as in "nb-fm:priors=uniform,binary=true".
 """
 
+from collections.abc import Mapping
 from itertools import permutations
-from typing import TYPE_CHECKING, Any, Protocol
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from hubbub.errors import HubbubError
 
@@ -19,26 +21,62 @@ if TYPE_CHECKING:
 
 DEFAULT_METHOD = "default"
 _STEP_NAMES = {"em": "EM", "sfe": "SFE", "fm": "Feature Marginals"}
+_BAYES, _NBSVM = "hubbub.models.naive_bayes:NaiveBayes", "hubbub.models.nbsvm:NBSVM"
+
+
+class Entry(NamedTuple):
+    """`method` is a `Method`'s "module:class", which is given the name as typed and the `settings`.
+
+    It is imported only if it is wanted, since the published ones wait for scikit-learn.
+    """
+
+    summary: str
+    method: str
+    settings: Mapping[str, Any] = {}
+
+
+def _on_counts(summary: str, estimator: str, **parameters: Any) -> Entry:
+    """A scikit-learn estimator on counts of words, which has `coef_` or is a naive Bayes."""
+    settings = {"estimator": estimator, "parameters": parameters}
+    return Entry(summary, "hubbub.models.published:PublishedMethod", settings)
+
+
+def _em(summary: str, form: str) -> Entry:
+    return _on_counts(summary, "hubbub.models.naive_bayes:published_em", form=form)
+
+
 METHODS = {
-    DEFAULT_METHOD: "The best for most tasks",
-    "nb": "Multinomial naive Bayes",
+    DEFAULT_METHOD: Entry("The best for most tasks", "hubbub.models.default.model:DefaultMethod"),
+    "nb": _on_counts("Multinomial naive Bayes", _BAYES, steps=()),
     **{
-        "-".join(["nb", *steps]): "Naive Bayes with "
-        + ", then ".join(_STEP_NAMES[s] for s in steps)
+        "-".join(["nb", *steps]): _on_counts(
+            "Naive Bayes with " + ", then ".join(map(_STEP_NAMES.__getitem__, steps)),
+            _BAYES,
+            steps=steps,
+        )
         for length in (1, 2, 3)
         for steps in permutations(_STEP_NAMES, length)
     },
-    "nb-em-settles": "One round of EM from the labelled words, as in DUALIST",
-    "nb-em-su": "Ten rounds of EM, each post weighed by its confidence",
-    "nb-em-lucas": "Fifteen rounds of EM at a weight of 0.2",
-    "nb-em-pwf1": "One round of EM in which the pool weighs as much as the labels",
-    "nb-em-pwf2": "One round of EM in which the pool weighs a tenth of the labels",
-    "nbsvm": "An SVM on naive Bayes' ratios of words and pairs",
-    "nb-lr": "Logistic regression on naive Bayes' ratios of words and pairs",
-    "nb-lr-tfidf": "The same on TF-IDF",
-    "svm": "A plain linear SVM on words and pairs",
-    "logistic": "Plain logistic regression on words and pairs",
-    "bernoulli": "Bernoulli naive Bayes on words",
+    "nb-em-settles": _em("One round of EM from the labelled words, as in DUALIST", "settles"),
+    "nb-em-su": _em("Ten rounds of EM, each post weighed by its confidence", "su"),
+    "nb-em-lucas": _em("Fifteen rounds of EM at a weight of 0.2", "lucas"),
+    "nb-em-pwf1": _em("One round of EM in which the pool weighs as much as the labels", "pwf1"),
+    "nb-em-pwf2": _em("One round of EM in which the pool weighs a tenth of the labels", "pwf2"),
+    "nbsvm": _on_counts("An SVM on naive Bayes' ratios of words and pairs", _NBSVM),
+    "nb-lr": _on_counts(
+        "Logistic regression on naive Bayes' ratios of words and pairs", _NBSVM, loss="logistic"
+    ),
+    "nb-lr-tfidf": _on_counts("The same on TF-IDF", _NBSVM, loss="logistic", features="tfidf"),
+    # With Wang and Manning's C.
+    "svm": _on_counts(
+        "A plain linear SVM on words and pairs", "sklearn.svm:LinearSVC", C=0.1, random_state=0
+    ),
+    "logistic": _on_counts(
+        "Plain logistic regression on words and pairs",
+        "sklearn.linear_model:LogisticRegression",
+        max_iter=300,
+    ),
+    "bernoulli": _on_counts("Bernoulli naive Bayes on words", "sklearn.naive_bayes:BernoulliNB"),
 }
 
 
@@ -91,18 +129,8 @@ def method_named(name: Any) -> Method:
     >>> method_named("nb-em-fm:alpha=0.1").estimator()
     NaiveBayes(alpha=0.1, steps=('em', 'fm'))
     """
-    method, _, parameters = str(name).partition(":")
+    method = str(name).partition(":")[0]
     if not isinstance(name, str) or method not in METHODS:
         raise HubbubError(f"There is no method {name!r:.60}. Choose from: {', '.join(METHODS)}.")
-    # Each is imported only if it is wanted, since the published ones wait for scikit-learn.
-    if method == DEFAULT_METHOD:
-        if parameters:
-            raise HubbubError(
-                f"The {method} method has no parameters, so leave out {parameters!r}."
-            )
-        from hubbub.models.default.model import DefaultMethod
-
-        return DefaultMethod()
-    from hubbub.models.published import PublishedMethod
-
-    return PublishedMethod(name)
+    entry = METHODS[method]
+    return resolve_name(entry.method)(name, **entry.settings)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 from hubbub.errors import HubbubError
 from hubbub.models.matrix_classifier import MatrixClassifier
 from hubbub.models.naive_bayes_tuning import neighbours, tuned
-from hubbub.models.steps import STEPS, Settings, Stream, TrainingData, fit_naive_bayes
+from hubbub.models.steps import EM_SETTINGS, STEPS, Settings, Stream, TrainingData, fit_naive_bayes
 
 
 class NaiveBayes(MatrixClassifier):
@@ -182,3 +182,8 @@ class NaiveBayes(MatrixClassifier):
         values = {field.name: getattr(self, field.name) for field in fields(Settings)}
         values.update(steps=self._steps(), em_iterations=int(self.em_iterations))
         return Settings(**values)
+
+
+def published_em(form: str) -> NaiveBayes:
+    """`form` is one of `EM_SETTINGS`."""
+    return NaiveBayes(("em",), **EM_SETTINGS[form])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hubbub.models.arrays import likeliest_of
+from hubbub.models.links import Link
 from hubbub.models.predictor import Predictor, Readable
 
 GAP = -1
@@ -20,7 +20,7 @@ class OutsidePredictor:
     about: Mapping[str, Any]
     table: np.ndarray  # float32 (distinct predictions, classes)
     codes: np.ndarray  # (posts,) each post's row of the table, or GAP.
-    multilabel: bool = False
+    link: Link
     filler: Predictor | None = None
 
     def probabilities(self, posts: Readable, rows: np.ndarray | None = None) -> np.ndarray:
@@ -35,7 +35,7 @@ class OutsidePredictor:
     def likeliest(
         self, posts: Readable, rows: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        return likeliest_of(self.probabilities(posts, rows), self.multilabel)
+        return self.link.likeliest(self.probabilities(posts, rows))
 
     def _filled(self, posts: Readable, rows: np.ndarray) -> np.ndarray:
         if self.filler is not None:

@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from hubbub.model_file import write_model
+from hubbub.models.links import Link, link_for
 from hubbub.text.column import TextColumn, as_column, as_texts
 from hubbub.text.corpus import Corpus, read_corpus
 
@@ -55,8 +56,8 @@ class Predictor(Protocol):
     def classes(self) -> Sequence[Any]: ...
 
     @property
-    def multilabel(self) -> bool:
-        """Whether a post can have several classes or none, each with a probability of its own."""
+    def link(self) -> Link:
+        """What turns its probabilities into one class for each post, or into any number."""
 
     @property
     def about(self) -> Mapping[str, Any]:
@@ -70,7 +71,7 @@ class Predictor(Protocol):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each row's class as a position, and its probability, with no table of every class's.
 
-        If `multilabel`, both are (rows, classes): 0 or 1, and the class's probability.
+        If it is multi-label, both are (rows, classes): 0 or 1, and the class's probability.
         """
 
 
@@ -125,6 +126,10 @@ class TextPredictor(ABC):
     @abstractmethod
     def to_parts(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """What JSON can hold, and the arrays."""
+
+    @property
+    def link(self) -> Link:
+        return link_for(self.multilabel)
 
     @property
     def classes_(self) -> np.ndarray:

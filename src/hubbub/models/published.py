@@ -1,7 +1,10 @@
-"""The published methods: each name's estimator, and what it learns as a `Scorer`."""
+"""The published methods: what an estimator learns from counts of words, as a `Scorer`."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -9,9 +12,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import BernoulliNB
-from sklearn.svm import LinearSVC
 from sklearn.utils._param_validation import InvalidParameterError
 
 from hubbub.errors import HubbubError
@@ -24,7 +25,6 @@ from hubbub.models.nbsvm import NBSVM
 from hubbub.models.nbsvm_weights import fit_quietly
 from hubbub.models.pool import Pool
 from hubbub.models.scorer import Scorer
-from hubbub.models.steps import EM_SETTINGS
 from hubbub.models.streams import Shards, common_words, joined
 from hubbub.models.tables import Table
 from hubbub.text.corpus import Corpus, join_corpora
@@ -35,21 +35,22 @@ _COUNTS: WeakKeyDictionary[Corpus, csr_matrix] = WeakKeyDictionary()  # Teaching
 
 
 class PublishedMethod:
-    """`name` is one of `METHODS`, with any parameters."""
+    """`estimator` is a "module:class" with these `parameters`, and any that follow the `name`."""
 
     uses_encoder = uses_definitions = slows_with_labels = False
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, estimator: str, parameters: Mapping[str, Any]) -> None:
+        self._plain = partial(resolve_name(estimator), **parameters)
         self.name, self.title = name, f"a classifier (Hubbub's method “{name}”)"
-        estimator = self.estimator()
-        self.uses_unlabelled = isinstance(estimator, NaiveBayes) and bool(
-            estimator.steps or estimator.neighbour_weight
+        model = self.estimator()
+        self.uses_unlabelled = isinstance(model, NaiveBayes) and bool(
+            model.steps or model.neighbour_weight
         )
 
     def estimator(self) -> Any:
         """The unfitted scikit-learn estimator, whose parameters have been checked."""
         method, _, options = self.name.partition(":")
-        estimator = _plain_estimator(method)
+        estimator = self._plain()
         known = set(estimator.get_params()) - {"unlabelled"}
         for option in options.split(",") if options else []:
             parameter, _, value = (part.strip() for part in option.partition("="))
@@ -91,23 +92,6 @@ class PublishedMethod:
             tables = [table]
         about = {"method": self.name, "encoder": None}
         return ScorerFit(pool, Scorer(lesson.classes, tables, bias, about, lesson.multilabel))
-
-
-def _plain_estimator(method: str) -> Any:
-    others = {
-        "nbsvm": NBSVM(),
-        "nb-lr": NBSVM(loss="logistic"),
-        "nb-lr-tfidf": NBSVM(loss="logistic", features="tfidf"),
-        "svm": LinearSVC(C=0.1, random_state=0),  # Wang and Manning's C.
-        "logistic": LogisticRegression(max_iter=300),
-        "bernoulli": BernoulliNB(),
-    }
-    if method in others:
-        return others[method]
-    steps = tuple(method.split("-")[1:])
-    if steps and steps[-1] in EM_SETTINGS:
-        return NaiveBayes(("em",), **EM_SETTINGS[steps[-1]])
-    return NaiveBayes(steps)
 
 
 def _parsed(value: str) -> Any:

@@ -10,7 +10,6 @@ import numpy as np
 
 from hubbub.errors import HubbubError
 from hubbub.model_file import named_under
-from hubbub.models.arrays import likeliest_of, probabilities_of
 from hubbub.models.predictor import Explanation, Readable, TextPredictor, corpus_at
 from hubbub.models.tables import PieceTable, Table
 from hubbub.text.corpus import Corpus, read_corpus, renumber
@@ -55,25 +54,18 @@ class Scorer(TextPredictor):
 
     def scores(self, corpus: Corpus) -> np.ndarray:
         """Log-probabilities but for a constant in each row, as float32 (posts, classes)."""
-        return self._table(corpus, lambda scores: scores)
+        return self._gathered(corpus, lambda scores: (scores,))[0]
 
     def probabilities(self, posts: Readable, rows: np.ndarray | None = None) -> np.ndarray:
-        return self._table(corpus_at(posts, rows), self._link)
+        link = self.link
+        return self._gathered(corpus_at(posts, rows), lambda s: (link.probabilities(s),))[0]
 
     def likeliest(
         self, posts: Readable, rows: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        if self.multilabel:
-            return likeliest_of(self.probabilities(posts, rows), multilabel=True)
-        corpus = corpus_at(posts, rows)
-        positions, chances = np.empty(len(corpus), np.int32), np.empty(len(corpus), np.float32)
-
-        def keep(block: slice, scores: np.ndarray) -> None:
-            probabilities = self._link(scores)
-            positions[block], chances[block] = probabilities.argmax(1), probabilities.max(1)
-
-        self._score(corpus, keep)
-        return positions, chances
+        link, corpus = self.link, corpus_at(posts, rows)
+        decided, chances = self._gathered(corpus, lambda s: link.likeliest(link.probabilities(s)))
+        return decided, chances
 
     def explain(self, text: str) -> Explanation:
         """How much each word adds to each class. A phrase's weight is split among its words."""
@@ -90,7 +82,8 @@ class Scorer(TextPredictor):
                     weights[ends - back] += shares[:, None] * table.weights[layer[ends]]
         scores = bias + weights.sum(axis=0)
         words = [(*span, row) for span, row in zip(token_spans(text), weights, strict=True)]
-        return Explanation(list(self.classes), self._link(scores[None])[0], scores, bias, words)
+        probabilities = self.link.probabilities(scores[None])[0]
+        return Explanation(list(self.classes), probabilities, scores, bias, words)
 
     def fast(self) -> "Scorer":
         return self
@@ -128,13 +121,19 @@ class Scorer(TextPredictor):
         multilabel = bool(meta.get("multilabel"))
         return cls(meta["classes"], tables, arrays["bias"], dict(meta["about"]), multilabel)
 
-    def _link(self, scores: np.ndarray) -> np.ndarray:
-        return probabilities_of(scores, self.multilabel)
+    def _gathered(
+        self, corpus: Corpus, finish: Callable[[np.ndarray], tuple[np.ndarray, ...]]
+    ) -> list[np.ndarray]:
+        """What `finish` makes of each block's scores, for all the posts."""
+        of_none = finish(np.zeros((0, len(self.classes)), np.float32))
+        results = [np.empty((len(corpus), *each.shape[1:]), each.dtype) for each in of_none]
 
-    def _table(self, corpus: Corpus, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        out = np.empty((len(corpus), len(self.classes)), np.float32)
-        self._score(corpus, lambda rows, scores: out.__setitem__(rows, finish(scores)))
-        return out
+        def keep(rows: slice, scores: np.ndarray) -> None:
+            for result, block in zip(results, finish(scores), strict=True):
+                result[rows] = block
+
+        self._score(corpus, keep)
+        return results
 
     def _score(self, corpus: Corpus, keep: Keep) -> None:
         """Hand the scores to `keep`, a block of rows at a time and from several threads."""

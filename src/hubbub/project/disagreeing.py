@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from hubbub.errors import HubbubError
-from hubbub.models.arrays import decisions, indicators, lowest
+from hubbub.models.arrays import indicators, lowest
 from hubbub.project.teaching import Teaching
 
 MOST_COMPARED = 20_000
@@ -28,10 +28,10 @@ def disagreements(
     is_answered = posts.with_duplicates([*taught.posts, *taught.skipped_posts])
     rows = rows[state.teachable()[rows] & ~is_answered[rows]]
 
-    names, multilabel = np.array(state.outline.names, object), column.predictor.multilabel
+    names, link = np.array(state.outline.names, object), state.outline.link
     theirs = column.predictor.probabilities(posts, rows)
     ours = rival.predictor.probabilities(posts, rows) if rival and len(rows) else theirs
-    said, meant = (indicators(decisions(each, multilabel), len(names)) for each in (theirs, ours))
+    said, meant = (indicators(link.decisions(each), len(names)) for each in (theirs, ours))
     differ = np.flatnonzero((said != meant).any(axis=1))
     fresh = differ[~np.isin(rows[differ], shown)]
     distance = (np.abs(ours - said) * (said != meant))[fresh].sum(axis=1)

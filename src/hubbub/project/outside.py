@@ -12,7 +12,6 @@ import polars as pl
 from hubbub.errors import HubbubError
 from hubbub.files.columns.numbers import as_numbers
 from hubbub.files.labels.classes import class_key, class_lists
-from hubbub.models.arrays import decisions
 from hubbub.models.outside import GAP, OutsidePredictor
 from hubbub.store.outline import Outline, checked_name
 from hubbub.store.outside import OutsideModel
@@ -94,8 +93,8 @@ class Column:
     def labels(self, posts: Posts, pool: np.ndarray) -> dict[int, Any]:
         """Its classes for some of the pool's distinct texts, to teach Hubbub's own model."""
         rows = self.sample(posts, pool)
-        said = decisions(self.predictor.probabilities(posts, rows), self.predictor.multilabel)
-        labels = map(tuple, said.tolist()) if self.predictor.multilabel else said.tolist()
+        said = self.predictor.likeliest(posts, rows)[0]
+        labels = map(tuple, said.tolist()) if said.ndim == 2 else said.tolist()
         return dict(zip(rows.tolist(), labels, strict=True))
 
 
@@ -129,7 +128,7 @@ def read_column(posts: Posts, outline: Outline, model: OutsideModel) -> Column:
     of_group[posts.groups[given]] = codes[given]
     codes = np.where(codes == GAP, of_group[posts.groups], codes)
     about = {"method": "outside", "name": model.name, "columns": model.columns}
-    predictor = OutsidePredictor(outline.names, about, table, codes, outline.multilabel)
+    predictor = OutsidePredictor(outline.names, about, table, codes, outline.link)
     return Column(model, predictor, unread, checksums_of(posts, model))
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from hubbub.models.arrays import decisions
 from hubbub.models.columns import class_column, indicator_columns, probability_columns
 from hubbub.project.state import NO_CLASS, State, assign
 from hubbub.store.label_log import Standing, marked_spans
@@ -66,7 +65,7 @@ def task_results(state: State) -> Results:
         if predictor is not None:
             rows = span.start + np.flatnonzero(inside)
             probabilities[inside] = predictor.probabilities(posts, rows)
-            predicted[inside] = decisions(probabilities[inside], state.outline.multilabel)
+            predicted[inside] = state.outline.link.decisions(probabilities[inside])
         groups = pl.Series(posts.groups[span])
         who = groups.replace_strict(coders, default=None, return_dtype=pl.String)
         assigned = assign(inside, labels, predicted)

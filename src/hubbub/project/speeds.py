@@ -11,6 +11,7 @@ from hubbub.encoders.checkpoint import find_encoder
 from hubbub.encoders.job import encoder_for
 from hubbub.encoders.sentence import load_encoder
 from hubbub.encoders.vectors import vector_store
+from hubbub.models.links import Link
 from hubbub.models.methods import method_named
 from hubbub.models.predictor import Predictor, Readable, TextPredictor
 from hubbub.project.collection import Collection
@@ -71,8 +72,8 @@ class WithinPool:
         return self.model.classes
 
     @property
-    def multilabel(self) -> bool:
-        return self.model.multilabel
+    def link(self) -> Link:
+        return self.model.link
 
     @property
     def about(self) -> Mapping[str, Any]:

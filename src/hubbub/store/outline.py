@@ -6,6 +6,7 @@ from itertools import chain, count
 
 from hubbub.errors import HubbubError
 from hubbub.files.labels.classes import class_key
+from hubbub.models.links import Link, link_for
 from hubbub.store.database import Store
 from hubbub.store.filters import Filter
 
@@ -39,6 +40,10 @@ class Outline:
     removed: bool
     multilabel: bool = False  # Whether a post can have any number of the classes.
     accurate: bool = False
+
+    @property
+    def link(self) -> Link:
+        return link_for(self.multilabel)
 
     @property
     def names(self) -> list[str]:

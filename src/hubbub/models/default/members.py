@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import scipy
 
 from hubbub.encoders.vectors import VectorStore
-from hubbub.models.arrays import next_highest, unit
-from hubbub.models.default.calibration import best_log_loss
+from hubbub.models.arrays import next_highest
 from hubbub.models.default.codebook import prior_mean
 from hubbub.models.default.folds import Folds
+from hubbub.models.default.likelihoods import likelihood_of
 from hubbub.models.default.space import Features, Space
-from hubbub.models.default.yes_no import prior_shares, solve_as_asked
 from hubbub.models.lesson import Lesson, Phrase, corpus_of
 from hubbub.models.ridge import Block, narrowed, solve_ridge
 from hubbub.models.tables import Table
@@ -85,20 +83,16 @@ def fit_ridge(
 
     blocks = _design(space, lesson, replace(features, wording=wording.copy()), held, priors)
     one_hot = np.vstack([lesson.indicators, np.eye(classes)[lesson.word_labels]], dtype=np.float32)
-    precisions = _precisions(lesson, folds, priors)
-    if lesson.multilabel:  # Each class gets a cut of its own, so none needs more weight.
-        targets = one_hot - prior_shares(lesson)
-    else:
-        targets, precisions = one_hot - 1 / classes, _balanced(precisions, one_hot)
+    likelihood = likelihood_of(lesson)
+    targets, precisions = likelihood.targets_of(lesson, one_hot, _precisions(lesson, folds, priors))
     meanings = blocks[2][0]
     prior = prior_mean(codebook, meanings, one_hot)
     targets -= meanings @ prior
     if labelled > MANY_POSTS:
         precisions[:labelled] *= _best_precision_factor(blocks, targets, precisions, lesson)
-    solve = partial(solve_as_asked, lesson=lesson) if lesson.multilabel else solve_ridge
     dual = np.zeros((len(targets), models * classes), np.float32)
     if len(targets):  # With only a codebook, the prior is the model.
-        dual = solve(blocks, targets, precisions).reshape(dual.shape)
+        dual = likelihood.solve(blocks, targets, precisions, lesson).reshape(dual.shape)
 
     # Each has a column for every class of every model, the whole model's first.
     on_wording, on_gist, on_meaning, on_phrases, bias = (
@@ -141,7 +135,7 @@ def fit_svm(space: Space, lesson: Lesson, posts: Corpus, folds: Folds) -> Member
         weights = fit_nbsvm(
             presence[is_taught], own.labels, classes, C=SVM_C, post_weights=own.weights
         )[0].T
-        fits.append(weights if lesson.multilabel else weights - weights.mean(axis=1, keepdims=True))
+        fits.append(lesson.link.centred(weights))
     scores = np.stack([presence @ weights.astype(np.float32) for weights in fits], axis=1)
     table = Table(ngrams, fits[0])
     sample = table.features(space.pool.sample_corpus) @ table.weights
@@ -202,12 +196,6 @@ def _precisions(lesson: Lesson, folds: Folds, priors: Priors) -> np.ndarray:
     return np.vstack([posts, np.full((words, posts.shape[1]), 1 / priors.word_noise)])
 
 
-def _balanced(precisions: np.ndarray, one_hot: np.ndarray) -> np.ndarray:
-    """Scaled so that every class has the same total."""
-    totals = one_hot.T @ precisions + 1e-9
-    return precisions * (one_hot @ (totals.mean(axis=0) / totals))
-
-
 def _best_precision_factor(
     blocks: list[Block], targets: np.ndarray, precisions: np.ndarray, lesson: Lesson
 ) -> float:
@@ -218,12 +206,6 @@ def _best_precision_factor(
     rows = np.flatnonzero(precisions[:, 1] == 0)
     scores = sum(variance * (matrix[rows] @ (matrix.T @ dual)) for matrix, variance in blocks)
     scores = np.reshape(scores, (len(rows), len(PRECISION_FACTORS), -1))
-    loss = _squared_loss if lesson.multilabel else best_log_loss
+    loss = likelihood_of(lesson).loss
     losses = [loss(each, lesson.labels[rows]) for each in scores.swapaxes(0, 1)]
     return PRECISION_FACTORS[np.argmin(losses)]
-
-
-def _squared_loss(scores: np.ndarray, labels: np.ndarray) -> float:
-    """Less the sum of each class's squared correlation, which no scale or offset changes."""
-    scores, labels = (unit((each - each.mean(axis=0)).T) for each in (scores, labels == 1))
-    return -float(np.square((scores * labels).sum(axis=1)).sum())

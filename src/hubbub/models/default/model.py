@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from hubbub.errors import HubbubError
 from hubbub.models.accurate import AccurateScorer
-from hubbub.models.arrays import decisions, margins, probabilities_of
-from hubbub.models.default.calibration import Calibration, calibrate
+from hubbub.models.default.calibration import Calibration
 from hubbub.models.default.codebook import codebook_weights
 from hubbub.models.default.folds import Folds, deal_folds
+from hubbub.models.default.likelihoods import likelihood_of
 from hubbub.models.default.members import Member, fit_ridge, fit_svm, has_enough_for_nbsvm
 from hubbub.models.default.self_training import self_train, self_training_share
-from hubbub.models.default.yes_no import calibrate_each
 from hubbub.models.fit import OutOfFold, Study
 from hubbub.models.lesson import Lesson
 from hubbub.models.pool import Pool
@@ -35,6 +35,13 @@ FEWEST_POSTS = 200
 class DefaultMethod:
     title = "Hubbub's default classifier"
     uses_encoder = uses_unlabelled = uses_definitions = slows_with_labels = True
+
+    def __init__(self, name: str) -> None:
+        method, _, parameters = name.partition(":")
+        if parameters:
+            raise HubbubError(
+                f"The {method} method has no parameters, so leave out {parameters!r}."
+            )
 
     def pool_of(
         self,
@@ -77,10 +84,10 @@ class _Judge:
     is_unlabelled: np.ndarray  # Of the sample.
 
     def calibrate(self, samples: list[np.ndarray], out_of_fold: list[np.ndarray]) -> Calibration:
-        calibrating = calibrate_each if self.lesson.multilabel else calibrate
         unlabelled = np.array(samples)[:, self.is_unlabelled]
         labels = self.lesson.labels[self.folds.is_held_out]
-        return calibrating(unlabelled, np.array(out_of_fold), labels, self.lesson)
+        likelihood = likelihood_of(self.lesson)
+        return likelihood.calibrate(unlabelled, np.array(out_of_fold), labels, self.lesson)
 
     def unseen(self, samples: list[np.ndarray], out_of_fold: list[np.ndarray]) -> np.ndarray:
         """(members, posts, classes), for the posts whose labels the scores never saw."""
@@ -165,14 +172,11 @@ class DefaultFit:
 
     def _least_margin(self) -> float:
         """The fast margin that covers nearly all the posts whose class reading would change."""
-        multilabel = self._lesson.multilabel
+        link = self._lesson.link
         fast = self._fast_calibration.combine(self._judge.unseen(*self._imitated))
         read = self._calibration.combine(self._judge.unseen(*_read_scores(self._members)))
-        before, after = (
-            decisions(probabilities_of(x, multilabel), multilabel) for x in (fast, read)
-        )
-        is_changed = (before != after).any(axis=1) if multilabel else before != after
-        gaps = margins(fast, multilabel)
+        is_changed = (link.members(fast) != link.members(read)).any(axis=1)
+        gaps = link.margins(fast)
         if len(gaps) < FEWEST_POSTS:  # Too few to go by, so every post is read.
             return float(np.finfo(np.float32).max)
         affordable = np.quantile(gaps, MOST_READ)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from hubbub.models.arrays import probabilities_of
 from hubbub.models.default.members import Member
 from hubbub.models.default.space import Space
 from hubbub.models.lesson import Lesson
@@ -55,17 +54,14 @@ def self_train(
 
 def _regression(space: Space, lesson: Lesson, scores: np.ndarray) -> np.ndarray:
     """Weights on meaning (width, classes) that predict the pseudo-labels of these scores."""
-    pseudo_labels = probabilities_of(scores / TEMPERATURE, lesson.multilabel)
+    pseudo_labels = lesson.link.probabilities(scores / TEMPERATURE)
     sizes = pseudo_labels.mean(axis=0)
-    targets = (pseudo_labels - sizes) / np.sqrt(sizes + 1e-3)
-    if not lesson.multilabel:
-        targets -= targets.mean(axis=1, keepdims=True)
+    targets = lesson.link.centred((pseudo_labels - sizes) / np.sqrt(sizes + 1e-3))
     # The axes are principal ones, so there is nothing to solve.
     return space.sample.meaning.T @ targets / (space.variances + PENALTY)[:, None]
 
 
 def _spread(scores: np.ndarray, lesson: Lesson) -> np.ndarray:
-    """Classes that compete share one scale, and those that don't each have their own."""
     centred = scores - np.einsum("pc->c", scores) / len(scores)
     variances = np.einsum("pc,pc->c", centred, centred) / len(scores) + 1e-12
-    return np.sqrt(variances if lesson.multilabel else variances.mean())
+    return np.sqrt(lesson.link.pooled(variances))

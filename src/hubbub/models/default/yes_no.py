@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hubbub.models.arrays import probabilities_of
+from hubbub.models.arrays import logistic, unit
 from hubbub.models.default.calibration import NEVER, PRIOR_SCALE, Calibration, typical_posts
 from hubbub.models.labels import UNASKED
 from hubbub.models.lesson import Lesson, label_codes
@@ -20,7 +20,14 @@ def prior_shares(lesson: Lesson) -> np.ndarray:
     return ((ticked + 1) / (asked + len(ticked) + 1)).astype(np.float32)
 
 
-def solve_as_asked(
+def targets_of(
+    lesson: Lesson, one_hot: np.ndarray, precisions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each class gets a cut of its own, so none needs more weight."""
+    return one_hot - prior_shares(lesson), precisions
+
+
+def solve(
     blocks: list[Block], targets: np.ndarray, precisions: np.ndarray, lesson: Lesson
 ) -> np.ndarray:
     """As `solve_ridge`, but each class leaves out the posts that were not asked about it."""
@@ -34,10 +41,16 @@ def solve_as_asked(
     return dual
 
 
-def calibrate_each(
+def loss(scores: np.ndarray, labels: np.ndarray) -> float:
+    """Less the sum of each class's squared correlation, which no scale or offset changes."""
+    scores, labels = (unit((each - each.mean(axis=0)).T) for each in (scores, labels == 1))
+    return -float(np.square((scores * labels).sum(axis=1)).sum())
+
+
+def calibrate(
     unlabelled: np.ndarray, out_of_fold: np.ndarray, labels: np.ndarray, lesson: Lesson
 ) -> Calibration:
-    """As `calibrate`, with scales (members, classes). A score above 0 is then a yes."""
+    """With scales (members, classes). A score above 0 is then a yes."""
     is_taught = lesson.is_taught
     if (population := typical_posts(unlabelled, out_of_fold)) is None:
         scales = np.full((len(unlabelled), len(is_taught)), PRIOR_SCALE)
@@ -67,7 +80,7 @@ def _platt(
     design = np.concatenate([standard, np.ones((1, *labels.shape))]).T  # (classes, posts, terms)
     design, values = design * (labels != UNASKED).T[..., None], prior.copy()
     for _ in range(_NEWTON_STEPS):
-        chances = _logistic(design @ values[..., None])
+        chances = logistic(design @ values[..., None])
         gradient = ((chances - labels.T[..., None]) * design).sum(axis=1)
         gradient += (values - prior) @ precision
         hessian = (chances * (1 - chances) * design).swapaxes(1, 2) @ design + precision
@@ -82,7 +95,7 @@ def _intercepts_for(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """What to add to scores (classes, posts) for the mean probabilities to be `shares`."""
     intercepts = np.log(shares / (1 - shares))
     for _ in range(_NEWTON_STEPS):
-        chances = _logistic(scores + intercepts[:, None])
+        chances = logistic(scores + intercepts[:, None])
         slopes = (chances * (1 - chances)).mean(axis=1) + 1e-6
         intercepts += ((shares - chances.mean(axis=1)) / slopes).clip(-2, 2)
     return intercepts
@@ -95,17 +108,13 @@ def _best_cuts(log_odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     at half that F1 (Lipton, Elkan and Naryanaswamy 2014). The factor brings the probabilities,
     now even at the cut, nearest to the true ones.
     """
-    chances = _logistic(log_odds)
+    chances = logistic(log_odds)
     hits = np.cumsum(-np.sort(-chances, axis=1), axis=1)
     half = (hits / (np.arange(1, hits.shape[1] + 1) + hits[:, -1:])).max(axis=1).clip(0.01, 0.5)
     cuts = np.log(half / (1 - half))
     shifted, factors = log_odds - cuts[:, None].astype(np.float32), np.ones(len(cuts), np.float32)
     for _ in range(_NEWTON_STEPS // 2):  # On the cross-entropy.
-        given = _logistic(factors[:, None] * shifted)
+        given = logistic(factors[:, None] * shifted)
         hessian = (given * (1 - given) * shifted**2).sum(axis=1) + 1e-6
         factors = (factors + ((chances - given) * shifted).sum(axis=1) / hessian).clip(0.5, 3)
     return cuts, factors
-
-
-def _logistic(log_odds: np.ndarray) -> np.ndarray:
-    return probabilities_of(log_odds, multilabel=True)

@@ -12,7 +12,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from hubbub.cache import Arrays, cached
-from hubbub.models.arrays import decisions, indicators
+from hubbub.models.arrays import indicators
 from hubbub.models.predictor import Predictor
 from hubbub.project.audit.levels import UNKNOWN, Level
 from hubbub.project.collection import Collection
@@ -174,7 +174,7 @@ def _said_by(state: State, predictor: Predictor, firsts: np.ndarray) -> Arrays:
         probabilities[few] = np.where(
             is_asked, indicators(labels[few], classes), probabilities[few]
         )
-        said[rows] = decisions(probabilities, multilabel)
+        said[rows] = outline.link.decisions(probabilities)
         # A byte each. The root keeps small probabilities apart.
         roots[rows] = np.rint(255 * np.sqrt(probabilities, out=probabilities), out=probabilities)
     ids = np.array([entry.id for entry in outline.classes])

@@ -111,7 +111,7 @@ def columns_of_amounts(project: OpenProject) -> list[str]:
 
 @router.get("/methods")
 def list_methods() -> dict[str, str]:
-    return METHODS
+    return {name: entry.summary for name, entry in METHODS.items()}
 
 
 @router.get("/column-classes")
