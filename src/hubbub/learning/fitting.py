@@ -1,22 +1,24 @@
-"""The models of a learner's labels, each fitted when it is first asked for."""
+"""When a lesson is fitted: once, when it is asked for, and if that is slow, in the background."""
 
 import threading
+from collections.abc import Callable
 
 import numpy as np
 
-from hubbub.models.fit import Fit, ScorerFit, Study
+from hubbub.models.fit import Fit, Study
 from hubbub.models.lesson import Lesson
-from hubbub.models.methods import Method
-from hubbub.models.scorer import Scorer
 
 GUIDE_POSTS, GUIDE_LATEST = 2000, 200
 
 
 class Fitting:
-    """For one lesson."""
+    """For one lesson. If `fit` `is_slow` on thousands of labels, a sample of them guides."""
 
-    def __init__(self, method: Method, study: Study, lesson: Lesson) -> None:
-        self.method, self.study, self.lesson = method, study, lesson
+    def __init__(
+        self, fit: Callable[[Study, Lesson], Fit], study: Study, lesson: Lesson, *, is_slow: bool
+    ) -> None:
+        self.fit, self.study, self.lesson = fit, study, lesson
+        self._is_its_own_guide = len(lesson.rows) <= GUIDE_POSTS or not is_slow
         # Not cached properties, whose lock Python 3.11 shares among all fittings.
         self._model: Fit | None = None
         self._guide: Fit | None = None
@@ -24,7 +26,7 @@ class Fitting:
     def model(self) -> Fit:
         """Of every label. This is the one that predicts."""
         if self._model is None:
-            self._model = self._fit(self.lesson)
+            self._model = self.fit(self.study, self.lesson)
         return self._model
 
     def guide(self) -> Fit:
@@ -36,28 +38,13 @@ class Fitting:
             earlier = self.study.pool.shuffled(rows[:-GUIDE_LATEST], GUIDE_POSTS - GUIDE_LATEST)
             kept = np.isin(rows, earlier)
             kept[-GUIDE_LATEST:] = True
-            self._guide = self._fit(self.lesson.of_posts(kept))
+            self._guide = self.fit(self.study, self.lesson.of_posts(kept))
         return self._guide
 
     @property
     def is_ready(self) -> bool:
         """Whether `model` comes with no more wait than `guide`."""
         return self._is_its_own_guide or self._model is not None
-
-    @property
-    def _is_its_own_guide(self) -> bool:
-        return len(self.lesson.rows) <= GUIDE_POSTS or not self.method.slows_with_labels
-
-    def of_posts(self, kept: np.ndarray | slice) -> "Fitting":
-        """The same, with only some of the labelled posts."""
-        return Fitting(self.method, self.study, self.lesson.of_posts(kept))
-
-    def _fit(self, lesson: Lesson) -> Fit:
-        classes = lesson.classes
-        if not lesson or len(classes) < 2:
-            untaught = Scorer(classes, [], np.zeros(len(classes)), multilabel=lesson.multilabel)
-            return ScorerFit(self.study.pool, untaught)
-        return self.method.fit(self.study, lesson)
 
 
 class CatchingUp:

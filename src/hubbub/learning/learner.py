@@ -1,10 +1,12 @@
-"""`ActiveLearner`: ask about posts and words, and learn from every answer."""
+"""`ActiveLearner`: ask about posts and words, and learn from every answer.
 
-import operator
+An answer only changes the `Lesson`. The next question finds that it has changed, fits the method to
+it, and chooses posts and words by that model's scores for a sample of the pool.
+"""
+
 import os
-from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,19 +15,17 @@ import pyarrow as pa
 from hubbub.encoders.checkpoint import DEFAULT_ENCODER, Folder
 from hubbub.encoders.job import EncoderStatus
 from hubbub.errors import HubbubError
+from hubbub.learning.answers import Answers, checked_phrase, checked_rows
 from hubbub.learning.doubts import doubted
-from hubbub.learning.fitting import GUIDE_POSTS, CatchingUp, Fitting
-from hubbub.learning.movement import STEPS, Movement, measure_movement
+from hubbub.learning.fitting import CatchingUp, Fitting
+from hubbub.learning.movement import EarlierModels, Movement
 from hubbub.learning.post_choice import chosen_posts, random_posts
 from hubbub.learning.preparation import Preparation
 from hubbub.learning.queries import DEFAULT_QUERY, checked_query
 from hubbub.learning.word_queries import WordChooser
-from hubbub.models.arrays import indicators
 from hubbub.models.default.model import fit_default
-from hubbub.models.fit import Fit, Study
-from hubbub.models.labels import UNASKED, ticks_in
-from hubbub.models.lesson import Lesson, Phrase, phrase_of, read_definitions
-from hubbub.models.links import link_for
+from hubbub.models.fit import Fit, Study, fit_nothing
+from hubbub.models.lesson import Lesson, Phrase
 from hubbub.models.methods import DEFAULT_METHOD, encoder_of, method_named
 from hubbub.models.pool import Pool
 from hubbub.models.predictor import Explanation, TextPredictor
@@ -33,7 +33,6 @@ from hubbub.text.corpus import Corpus
 from hubbub.text.search import holding_phrase
 
 _SHARE_SAMPLE = 3000
-_remembered_phrase = lru_cache(maxsize=20_000)(phrase_of)
 
 
 class ActiveLearner:
@@ -78,8 +77,7 @@ class ActiveLearner:
         self.method, self._method, self.query = method, method_named(method), checked_query(query)
         self.multilabel = multilabel
         self._pool = Pool(texts, seed, corpus, groups, rows)
-        self._skipped: np.ndarray
-        self._definitions: dict[Any, str] = {}
+        self._answers = Answers(multilabel, self._method.uses_definitions)
         self.set_labels(classes, {}, {})
         self.define(definitions)
         self.accurate, encoder = accurate, encoder_of(self._method, encoder, accurate)
@@ -87,67 +85,61 @@ class ActiveLearner:
         self._options = {"encoder": encoder, "cache": cache, "background": background}
         self._unread = Study(self._pool)
         self._catching_up = CatchingUp() if background else None
+        self._fitted: Fitting | None = None
         self._phrase_counts: dict[Phrase, int] = {}
-        self._earlier: dict[Any, np.ndarray] = {}
+        self._earlier = EarlierModels()
 
     def __repr__(self) -> str:
-        speed = ", accurate" if self.accurate else ""
+        speed, answers = ", accurate" if self.accurate else "", self._answers
         return (
             f"<ActiveLearner of {self.classes} on {len(self._pool.distinct):,} distinct posts; "
-            f"labelled posts: {len(self._posts):,}, words: {len(self._words):,}; "
+            f"labelled posts: {len(answers.posts):,}, words: {len(answers.words):,}; "
             f"{self.method} method{speed}>"
         )
 
     def __getstate__(self) -> dict[str, Any]:
         """What was given and taught. The models follow from it, and are fitted again."""
         pool = self._pool
-        options: dict[str, Any] = {
-            "method": self.method,
-            "query": self.query,
-            "multilabel": self.multilabel,
-        }
-        options |= {"accurate": self.accurate, "definitions": self._defined(), **self._options}
+        options: dict[str, Any] = {"method": self.method, "query": self.query, **self._options}
+        options |= {"multilabel": self.multilabel, "accurate": self.accurate}
         return {
             "given": (pa.concat_arrays([pool.texts]), self.classes, pool.seed),
             "options": options | {"groups": np.array(pool.groups), "rows": pool.is_inside},
-            "taught": (self._posts, self._words, self._skipped, self._skipped_words),
+            "answers": self._answers,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         ActiveLearner.__init__(self, *state["given"], **state["options"])
-        self._posts, self._words, self._skipped, self._skipped_words = state["taught"]
-        self._given = self.classes, self._posts, self._words
+        self._answers = state["answers"]
+
+    @property
+    def classes(self) -> list[Any]:
+        return self._answers.classes
+
+    # Answers
 
     def label_post(self, index: int, label: Any) -> None:
         """Label a post and its duplicates, in place of any label that they had.
 
         If `multilabel`, give a list; or {class: True or False}, which leaves the others unknown.
         """
-        (row,), answer = self._standing_for([index]).tolist(), self._answer(label, self.classes)
-        self._posts.pop(row, None)
-        self._posts[row] = answer
-        self._forget()
+        self._answers.label_post(int(checked_rows(self._pool, [index])[0]), label)
 
     def skip_post(self, index: int) -> None:
         """Never offer this post or its duplicates."""
-        self._skipped = np.append(self._skipped, self._standing_for([index]))
+        self._answers.skip(rows=checked_rows(self._pool, [index]))
 
     def label_word(self, word: str, label: Any) -> None:
         """Say that a word or phrase points to a class. It need not be in the pool."""
-        self._words[_phrase_of(word)] = _position(label, self.classes)
-        self._forget()
+        self._answers.label_word(word, label)
 
     def skip_word(self, word: str) -> None:
         """Never suggest this word."""
-        self._skipped_words.add(_phrase_of(word))
+        self._answers.skip(words=[word])
 
     def define(self, definitions: Mapping[Any, str] | None) -> None:
         """Replace the classes' definitions, from which the default method makes a first model."""
-        texts = read_definitions(definitions, self.classes)
-        by_name = {self.classes[position]: text for position, text in texts.items()}
-        if by_name != self._definitions:
-            self._definitions = by_name
-            self._forget()
+        self._answers.define(definitions)
 
     def set_labels(
         self,
@@ -158,18 +150,15 @@ class ActiveLearner:
         skipped_words: Iterable[str] = (),
     ) -> None:
         """Replace the classes and every label. `posts` are best given oldest first."""
-        names = list(classes)
-        if isinstance(classes, str) or len(set(names)) < len(names):
-            raise HubbubError("Give the classes as a list of names, with none of them twice.")
-        rows, skipped = self._standing_for(posts).tolist(), self._standing_for(skipped_posts)
-        labelled = dict(
-            zip(rows, (self._answer(each, names) for each in posts.values()), strict=True)
-        )
-        phrases = {_phrase_of(word): _position(label, names) for word, label in words.items()}
-        self._skipped_words, self._skipped = set(map(_phrase_of, skipped_words)), skipped
-        if (names, labelled, phrases) != getattr(self, "_given", None):
-            self._forget()
-        self._given = self.classes, self._posts, self._words = names, labelled, phrases
+        rows, skipped = checked_rows(self._pool, posts), checked_rows(self._pool, skipped_posts)
+        labelled = zip(rows.tolist(), posts.values(), strict=True)
+        self._answers.replace(classes, labelled, words, skipped, skipped_words)
+
+    def lesson(self) -> Lesson:
+        """What has been taught, with posts oldest first and classes as numbers."""
+        return self._answers.lesson()
+
+    # Questions
 
     def next_posts(
         self, n: int = 10, exclude: Iterable[int] = (), among: np.ndarray | None = None
@@ -179,8 +168,8 @@ class ActiveLearner:
         `among` is a mask of the only texts to choose from.
         """
         among = self._pool.is_inside if among is None else np.asarray(among, bool)
-        lesson, asked, n = self.lesson(), self._standing_for(exclude), max(n, 0)
-        closed = np.concatenate([lesson.rows, self._skipped, asked])
+        lesson, asked, n = self.lesson(), checked_rows(self._pool, exclude), max(n, 0)
+        closed = np.concatenate([lesson.rows, self._answers.skipped_posts, asked])
         if self.query == "random" or not lesson or len(self.classes) < 2 or not n:
             return random_posts(self._pool, closed, among, n).tolist()
         now = self._fitting()
@@ -191,12 +180,26 @@ class ActiveLearner:
         """For each class, up to n words that seem to point to it. `among` is as above."""
         if not self.classes:
             return {}
-        answered = {
-            phrase[0] for phrase in (*self._words, *self._skipped_words) if len(phrase) == 1
-        }
+        phrases = (*self._answers.words, *self._answers.skipped_words)
+        answered = {phrase[0] for phrase in phrases if len(phrase) == 1}
         scores = self._fitting().guide().sample_scores
         columns = self._word_chooser.suggest(scores, self.lesson(), answered, max(n, 0), among)
         return dict(zip(self.classes, columns, strict=True))
+
+    # The model
+
+    def _fitting(self) -> Fitting:
+        """The models of the lesson as it stands. A new label or a better study starts afresh."""
+        if not self.classes:
+            raise HubbubError("There are no classes yet. Name two or more.")
+        lesson, now = self.lesson(), self._fitted
+        # Until something is taught, nothing need wait for the encoder.
+        study = self._preparation.study() if lesson else self._unread
+        if now is None or now.lesson is not lesson or now.study is not study:
+            method = self._method
+            fit = method.fit if lesson and len(self.classes) > 1 else fit_nothing
+            now = self._fitted = Fitting(fit, study, lesson, is_slow=method.slows_with_labels)
+        return now
 
     def scorer(self) -> TextPredictor:
         """The model of every label so far. Later labels leave it as it is."""
@@ -229,43 +232,30 @@ class ActiveLearner:
 
     def pool_shares(self) -> np.ndarray:
         """The share of the pool put in each class, from a sample. An audit gives the true ones."""
-        predicted = self._decided(self._latest().scorer.scores(self._share_sample))
-        return indicators(predicted, len(self.classes)).sum(axis=0) / max(len(predicted), 1)
+        scorer = self._latest().scorer
+        members = scorer.link.members(scorer.scores(self._share_sample))
+        return members.sum(axis=0) / max(len(members), 1)
 
     def doubts(self, n: int = 10) -> list[tuple[int, Any, float]]:
         """Labels that the other labels argue against, worst first: (post, class, probability).
 
         If `multilabel`, the class is the likelier list, and the probability its surest change's.
         """
-        if len(self._posts) < 2 * len(self.classes) or len(self.classes) < 2:
+        lesson = self.lesson()
+        if len(lesson.rows) < 2 * len(self.classes) or len(self.classes) < 2:
             return []
         checked = self._fitting().guide().out_of_fold
-        if checked is None or len(checked.rows) < len(self._posts):
-            study = self._preparation.study()
-            checked = fit_default(study, self.lesson(), try_all_folds=True).out_of_fold
+        if checked is None or len(checked.rows) < len(lesson.rows):
+            checked = fit_default(self._preparation.study(), lesson, try_all_folds=True).out_of_fold
         return doubted(checked, self.classes, max(n, 0))
 
     def movement(self) -> Movement:
         """How much each recent run of labelled posts changed the predictions, up to 2,000 posts."""
-        if len(self._posts) > GUIDE_POSTS:  # Each step would take a long fit.
-            return Movement([], [], settled=False)
-
-        def predict_after(count: int) -> np.ndarray:
-            now = self._fitting()
-            then = now if count == len(self._posts) else now.of_posts(slice(count))
-            posts = then.lesson.rows.tobytes(), then.lesson.labels.tobytes()
-            said = *self._words.items(), *self._definitions.items(), *self.classes
-            key = hash((*posts, *said, id(now.study)))
-            if key not in self._earlier:
-                self._earlier = dict(list(self._earlier.items())[-3 * STEPS :])
-                self._earlier[key] = self._decided(then.guide().sample_scores)
-            return self._earlier[key]
-
-        return measure_movement(len(self._posts), predict_after)
+        return self._earlier.movement(len(self._answers.posts), self._fitting)
 
     def word_counts(self, words: Iterable[str]) -> list[int]:
         """How many posts of the pool hold each word or phrase, counting duplicates."""
-        phrases, pool = [_phrase_of(word) for word in words], self._pool
+        phrases, pool = [checked_phrase(word) for word in words], self._pool
         for phrase in set(phrases) - self._phrase_counts.keys():
             if len(phrase) > 1:
                 count = np.count_nonzero(holding_phrase(pool.corpus, phrase) & pool.is_inside)
@@ -298,79 +288,6 @@ class ActiveLearner:
         rows = pool.shuffled(step * np.flatnonzero(pool.is_inside[::step]), _SHARE_SAMPLE)
         return pool.corpus.take(rows).compacted()
 
-    def _forget(self) -> None:
-        self._fitted: Fitting | None = None
-
-    def lesson(self) -> Lesson:
-        """What has been taught, with posts oldest first and classes as numbers."""
-        rows, answers = np.fromiter(self._posts, np.int64), list(self._posts.values())
-        if self.multilabel:
-            labels = np.frombuffer(b"".join(answers), np.int8).reshape(len(rows), len(self.classes))
-        else:
-            labels = np.array(answers, np.int64)
-        return Lesson(self.classes, rows, labels, dict(self._words), self._used_definitions())
-
-    def _used_definitions(self) -> dict[int, str]:
-        defined = self._defined() if self._method.uses_definitions else {}
-        return {self.classes.index(name): text for name, text in defined.items()}
-
-    def _defined(self) -> dict[Any, str]:
-        """Those of today's classes, which `set_labels` may have changed."""
-        return {name: text for name, text in self._definitions.items() if name in self.classes}
-
     def _latest(self) -> Fit:
         now = self._fitting()
         return self._catching_up.latest(now) if self._catching_up else now.model()
-
-    def _fitting(self) -> Fitting:
-        if not self.classes:
-            raise HubbubError("There are no classes yet. Name two or more.")
-        # Until something is taught, nothing need wait for the encoder.
-        is_taught = self._posts or self._words or self._used_definitions()
-        study = self._preparation.study() if is_taught else self._unread
-        if self._fitted is None or self._fitted.study is not study:
-            self._fitted = Fitting(self._method, study, self.lesson())
-        return self._fitted
-
-    def _answer(self, label: Any, classes: list[Any]) -> Any:
-        """A post's class as a position, or if `multilabel`, a byte for each class."""
-        if not self.multilabel:
-            return _position(label, classes)
-        ticks = array("b", [UNASKED if isinstance(label, Mapping) else 0]) * len(classes)
-        for name, mark in ticks_in(label).items():
-            ticks[_position(name, classes)] = mark
-        return ticks.tobytes()
-
-    def _decided(self, scores: np.ndarray) -> np.ndarray:
-        link = link_for(self.multilabel)
-        return link.decisions(link.probabilities(scores))
-
-    def _standing_for(self, posts: Iterable[int]) -> np.ndarray:
-        size = len(self._pool.texts)
-        try:
-            rows = list(map(operator.index, posts))
-        except TypeError:
-            raise HubbubError(
-                f"A post is named by its position in the texts, a whole number: not {posts!r:.60}."
-            ) from None
-        if rows and not 0 <= min(rows) <= max(rows) < size:
-            wrong = next(row for row in rows if not 0 <= row < size)
-            raise HubbubError(f"There is no post {wrong}. They are numbered 0 to {size - 1}.")
-        return self._pool.standing_for(rows)
-
-
-def _phrase_of(word: str) -> Phrase:
-    return _remembered_phrase(word) if isinstance(word, str) else phrase_of(word)
-
-
-def _position(label: Any, classes: list[Any]) -> int:
-    try:
-        return classes.index(label)
-    except ValueError:
-        if isinstance(label, Iterable) and not isinstance(label, str | tuple):
-            raise HubbubError(
-                f"Expected one class, not {label!r:.60}. A post can have several only with "
-                "multilabel=True, and a word has one."
-            ) from None
-        names = ", ".join(map(repr, classes))
-        raise HubbubError(f"There is no class {label!r}. There are: {names}.") from None

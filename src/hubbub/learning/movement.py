@@ -6,6 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from hubbub.learning.fitting import GUIDE_POSTS, Fitting
+
 STEPS = 6
 SETTLED_BELOW, SETTLED_FOR = 0.03, 3
 
@@ -20,6 +22,28 @@ class Movement:
     labels: list[int]
     changed: list[float]
     settled: bool
+
+
+class EarlierModels:
+    """Keeps what the models of the first so many labels said, for as long as those labels stand."""
+
+    def __init__(self) -> None:
+        self._decisions: dict[int, np.ndarray] = {}
+
+    def movement(self, labelled: int, fitting: Callable[[], Fitting]) -> Movement:
+        if labelled > GUIDE_POSTS:  # Each step would take a long fit.
+            return Movement([], [], settled=False)
+        return measure_movement(labelled, lambda count: self._after(count, fitting()))
+
+    def _after(self, count: int, now: Fitting) -> np.ndarray:
+        then = now.lesson.of_posts(slice(count))
+        said = *then.words.items(), *then.definitions.items(), *then.classes
+        key = hash((then.rows.tobytes(), then.labels.tobytes(), *said, id(now.study)))
+        if key not in self._decisions:
+            fit = now.guide() if count == len(now.lesson.rows) else now.fit(now.study, then)
+            self._decisions = dict(list(self._decisions.items())[-3 * STEPS :])
+            self._decisions[key] = then.link.decisions(then.link.probabilities(fit.sample_scores))
+        return self._decisions[key]
 
 
 def measure_movement(taught: int, predict_after: Callable[[int], np.ndarray]) -> Movement:

@@ -12,6 +12,7 @@ from hubbub.encoders.vectors import VectorStore
 from hubbub.errors import HubbubError
 from hubbub.models.default.sharing import shared_space
 from hubbub.models.default.space import Space
+from hubbub.models.lesson import Lesson
 from hubbub.models.pool import Pool
 from hubbub.models.predictor import TextPredictor
 from hubbub.models.scorer import Scorer
@@ -119,3 +120,9 @@ class ScorerFit:
     @cached_property
     def sample_scores(self) -> np.ndarray:
         return self.scorer.scores(self.pool.sample_corpus)
+
+
+def fit_nothing(study: Study, lesson: Lesson) -> ScorerFit:
+    """For a lesson that can't tell classes apart yet: every class is as likely."""
+    bias = np.zeros(len(lesson.classes))
+    return ScorerFit(study.pool, Scorer(lesson.classes, [], bias, multilabel=lesson.multilabel))
