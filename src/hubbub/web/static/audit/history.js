@@ -1,7 +1,7 @@
 // This tab's audit answers, so that undo and redo keep to them. It outlasts a redraw and a reload.
 
 import { newId } from "../lib/api.js";
-import { send } from "../lib/outbox.js";
+import { postUntilSaved } from "../lib/outbox.js";
 import { lineage, project } from "../lib/project.js";
 
 /** `lastLine` is how far the log has got. Each action resolves to the server's reply, or to null. */
@@ -15,7 +15,7 @@ export function answerHistory(task, lastLine) {
     const history = read();
     const more = change(history, request);
     write(history);
-    return send(`tasks/${task.id}/audit/answers`, { ...body, ...more, request });
+    return postUntilSaved(`tasks/${task.id}/audit/answers`, { ...body, ...more, request });
   }
 
   async function undo(second = false) {

@@ -22,7 +22,7 @@ export function openOutbox(projectId) {
 }
 
 /** Queue a POST, with a `request` id added if it has none. Resolves to the reply, or to null if it is refused. */
-export function send(path, body) {
+export function postUntilSaved(path, body) {
   const request = body.request ?? newId();
   refused = false;
   lastStamp = Math.max(lastStamp + 1, Date.now());

@@ -10,7 +10,7 @@ import { findTask } from "./project.js";
 const ON_SCREEN = 4;
 
 /** `drawCard(card)` draws the first post. */
-export function postQueue(task, drawCard) {
+export function postQueue(task, drawCard, signal) {
   const element = h(".stack.queue", h(".card.loading", h("p.muted", "Reading the posts…")));
   const answered = new Map(); // Post → the round during which it was answered.
   let cards = [];
@@ -40,9 +40,9 @@ export function postQueue(task, drawCard) {
     return empty("No posts here yet", `This task is about the posts where ${task.pool}, and so far there are none.`, teach);
   }
 
+  server.addEventListener("change", draw, { signal });
   return {
     element,
-    draw,
 
     /** The post that a key would answer. There is none while another is on its way back. */
     first: () => (holds || wanted.length ? undefined : cards[0]),
@@ -56,7 +56,7 @@ export function postQueue(task, drawCard) {
     isRunningLow: () => pool !== null && cards.length <= ON_SCREEN,
 
     /** Returns its card, if it was in the queue. */
-    drop(post) {
+    removeAndShowNext(post) {
       const dropped = cards.find((card) => card.post === post);
       answered.set(post, Infinity);
       cards = cards.filter((card) => card !== dropped);
@@ -73,15 +73,15 @@ export function postQueue(task, drawCard) {
       draw();
     },
 
-    /** Call as a round is asked for. If nothing is unsent, that round knows every answer. */
-    ask() {
+    /** Gives the `posts` on screen. If nothing is unsent, that round knows every answer. */
+    beginRound() {
       rounds += 1;
       if (!isSaving()) for (const [post, since] of answered) answered.set(post, Math.min(since, rounds));
       const back = [...wanted];
       return { back, posts: [...new Set([...back, ...cards.slice(0, ON_SCREEN).map(({ post }) => post)])] };
     },
 
-    update(round, { back }) {
+    refill(round, { back }) {
       const latest = new Map([...round.showing, ...round.fresh].map((card) => [card.post, card]));
       const staying = cards.slice(0, ON_SCREEN).map((card) => latest.get(card.post) ?? card);
       const all = [...back.map((post) => latest.get(post)), ...staying, ...round.fresh];

@@ -3,11 +3,10 @@
 import { remember } from "../lib/address.js";
 import { button, fill, h, styles, tabs } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { onKeys, onNumbers } from "../lib/keys.js";
+import { onKeys } from "../lib/keys.js";
 import { languagesButton } from "../lib/languages.js";
 import { notReady, project, taskPicker } from "../lib/project.js";
-import { postQueue } from "../lib/queue.js";
-import { passActions, rounds } from "../lib/rounds.js";
+import { startRounds } from "../lib/rounds.js";
 import { addClassDialog, classDialog } from "../tasks/class-form.js";
 import { firstTask, newTaskDialog, taskDialog } from "../tasks/task-form.js";
 import { foundPanel } from "./found.js";
@@ -26,12 +25,10 @@ export async function show(root, { task, state, signal }) {
     return fill(root, firstTask("What do the posts praise or blame?", intro, { kind: "targets" }));
   }
 
-  let suggested; // The marker in the queue.
-  const act = (body) => queue.first() && answer({ ...body, post: queue.first().post });
-  const actions = passActions(task, act);
-  const queue = postQueue(task, drawCard);
-  const path = `targets/${task.id}/round`;
-  const { answer, refresh, undoButtons } = rounds({ task, path, queue, signal, onRound, onRevised: () => showingPast() && past.reload() });
+  let inQueue; // The first suggested post's marker.
+  const onRevised = () => showingPast() && past.reload();
+  const otherActions = () => ({ ...(!showingPast() && suggested), label: (position) => marker()?.label(position) });
+  const { queue, suggested, hasPost, answer, refresh, undoButtons } = startRounds(task, { drawCard, onRound, onRevised, otherActions }, signal);
   const past = pastPosts(task, (body) => (drafts.delete(`${task.id} ${body.post}`), answer(body)), signal);
   const found = foundPanel(task, signal, () => refresh());
   const names = namesPanel(task, () => refresh());
@@ -39,19 +36,19 @@ export async function show(root, { task, state, signal }) {
   const body = h("div");
   const views = tabs("Which posts", TABS, "suggested", open);
   const showingPast = () => body.contains(past.element);
-  const marker = () => (showingPast() ? past.marker() : queue.first() && suggested);
+  const marker = () => (showingPast() ? past.marker() : hasPost() && inQueue);
 
   /** A post that is on screen keeps its marks, whatever the tagger thinks of it since. */
   function drawCard(card) {
-    if (suggested?.post === card.post && queue.element.contains(suggested.element)) return suggested.element;
+    if (inQueue?.post === card.post && queue.contains(inQueue.element)) return inQueue.element;
     const extras = [
-      task.parent && button(".quiet.compact", [h("kbd", "X"), "Doesn't belong here"], actions.sendBack),
-      button(".quiet.compact", [h("kbd", "S"), "Skip"], actions.skip),
+      task.parent && button(".quiet.compact", [h("kbd", "X"), "Doesn't belong here"], suggested.sendBack),
+      button(".quiet.compact", [h("kbd", "S"), "Skip"], suggested.skip),
     ];
     const key = `${task.id} ${card.post}`;
     if (!drafts.get(key)?.own) drafts.set(key, { ...card });
-    suggested = spanMarker(task, drafts.get(key), { save: (spans) => act({ action: "label", spans }), extras });
-    return suggested.element;
+    inQueue = spanMarker(task, drafts.get(key), { save: suggested.mark, extras });
+    return inQueue.element;
   }
 
   function onRound(round) {
@@ -63,7 +60,7 @@ export async function show(root, { task, state, signal }) {
   function open(view) {
     views.press(view);
     remember({ view: view !== "suggested" && view });
-    fill(body, view === "suggested" ? queue.element : past.element);
+    fill(body, view === "suggested" ? queue : past.element);
     if (showingPast()) past.open(view);
   }
 
@@ -81,10 +78,8 @@ export async function show(root, { task, state, signal }) {
     h(".teach", h("section.stack", { "aria-label": "Posts" }, h(".row", views.element), body), h(".stack", classesPanel(task), found.element, names.element)),
   );
   open(Object.hasOwn(TABS, state.view) ? state.view : "suggested");
-  onNumbers(() => task.classes.length, (position) => marker()?.label(position), signal);
   const remove = () => marker()?.remove();
-  const inQueue = (action) => () => !showingPast() && action();
-  onKeys({ s: inQueue(actions.skip), x: inQueue(actions.sendBack), delete: remove, backspace: remove }, signal);
+  onKeys({ delete: remove, backspace: remove }, signal);
   document.addEventListener("keydown", (event) => steer(event, marker()), { signal });
   await refresh();
 }

@@ -21,7 +21,7 @@ const TYPING_MILLISECONDS = 180;
 
 export function postLists(task, answer, queue, state, signal) {
   const list = h(".stack.listed");
-  const body = h(".dims", queue.element);
+  const body = h(".dims", queue);
   const offered = { ...TABS, ...(task.outside && { disagreements: "Models disagree" }) };
   const views = tabs("Which posts", offered, "suggested", open);
   const box = h("input.grow", { type: "search", placeholder: "Search the posts  /", "aria-label": "Search the posts", dir: "auto" });
@@ -46,7 +46,7 @@ export function postLists(task, answer, queue, state, signal) {
     if (name !== "suggested") return load();
     newest(); // Drops any list that is on its way.
     body.ariaBusy = null;
-    if (!queue.element.isConnected) fill(body, queue.element);
+    if (!queue.isConnected) fill(body, queue);
   }
 
   /** Another list. Until it is here, the keys do nothing: they would label what it replaces. */
@@ -155,7 +155,8 @@ export function postLists(task, answer, queue, state, signal) {
   else if (Object.hasOwn(offered, state.view)) open(state.view);
   return {
     element: h("section.stack", { "aria-label": "Posts" }, h(".row.wrap", box, views.element), body),
-    current: () => (body.ariaBusy ? null : view === "suggested" ? queue.actions : actionsFor(active)),
+    /** For the keys: none at all while a list is on its way, and null while the queue is on show. */
+    actions: () => (body.ariaBusy ? {} : view === "suggested" ? null : actionsFor(active)),
     revised,
     focusSearch: () => box.select(),
     search,

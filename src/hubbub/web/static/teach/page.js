@@ -6,9 +6,7 @@ import { counted } from "../lib/format.js";
 import { onKeys } from "../lib/keys.js";
 import { languagesButton } from "../lib/languages.js";
 import { notReady, project, taskPicker } from "../lib/project.js";
-import { postQueue } from "../lib/queue.js";
-import { onAnswerKeys, postActions, rounds } from "../lib/rounds.js";
-import { tickSheet } from "../lib/ticks.js";
+import { startRounds } from "../lib/rounds.js";
 import { addClassDialog } from "../tasks/class-form.js";
 import { firstTask, taskDialog } from "../tasks/task-form.js";
 import { postCard } from "./card.js";
@@ -25,11 +23,10 @@ export async function show(root, { task, state, signal }) {
     return fill(root, firstTask("What do you want to know about these posts?", intro));
   }
 
-  const actions = postActions(task, tickSheet(), () => queue.first(), (body) => queue.first() && answer({ ...body, post: queue.first().post }));
-  const queue = postQueue(task, (card) => postCard(task, card, actions, answer));
-  const path = `tasks/${task.id}/round`;
-  const { answer, refresh, undoButtons } = rounds({ task, path, queue, signal, onRound, onRevised });
-  const lists = postLists(task, answer, { element: queue.element, actions }, state, signal);
+  const drawCard = (card) => postCard(task, card, rounds.suggested, answer);
+  const rounds = startRounds(task, { drawCard, onRound, onRevised, otherActions: () => lists.actions() }, signal);
+  const { answer, refresh, undoButtons } = rounds;
+  const lists = postLists(task, answer, rounds.queue, state, signal);
   const columns = wordColumns(task, answer, lists.search);
   const status = statusLine(task);
   const tally = h("span.muted.number");
@@ -61,7 +58,6 @@ export async function show(root, { task, state, signal }) {
     ),
     h(hasMany(task) ? ".teach.many" : ".teach", lists.element, columns.element),
   );
-  onAnswerKeys(task, lists.current, signal);
   onKeys({ w: columns.focus, "/": lists.focusSearch, "?": () => helpDialog(task) }, signal);
   await refresh();
   whileReading(status, refresh, signal);
