@@ -109,8 +109,10 @@ def fit_ridge(
     widened[is_used] = on_wording[:, :classes]
     weights = Features(widened, on_gist[:, :classes].copy(), on_meaning[:, :classes].copy())
     table, bias = phrases.weighted(on_phrases[:, :classes]), bias[0, :classes]
-    from_phrases = table.features(space.pool.sample_corpus) @ table.weights
-    sample = space.sample.times(weights) + from_phrases + bias
+    sample = space.sample.times(weights)
+    sample += bias
+    if lesson.words:
+        sample += table.scores(space.pool.sample_corpus)
     return Member(weights, table, bias, sample, read, fast)
 
 
@@ -138,7 +140,7 @@ def fit_svm(space: Space, lesson: Lesson, posts: Corpus, folds: Folds) -> Member
         fits.append(lesson.link.centred(weights))
     scores = np.stack([presence @ weights.astype(np.float32) for weights in fits], axis=1)
     table = Table(ngrams, fits[0])
-    sample = table.features(space.pool.sample_corpus) @ table.weights
+    sample = table.scores(space.pool.sample_corpus)
     out_of_fold = folds.out_of_fold(scores)
     return Member(None, table, np.zeros(classes, np.float32), sample, out_of_fold, out_of_fold)
 

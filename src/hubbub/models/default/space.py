@@ -35,6 +35,7 @@ from hubbub.stamps import code_stamp
 from hubbub.text.column import take_texts
 from hubbub.text.corpus import Corpus, read_corpus
 from hubbub.text.ngrams import count_ngrams, find_ngrams
+from hubbub.text.sparse_rows import add_product
 
 PAIR_WEIGHT, PIECE_WEIGHT = 0.5, 0.35  # Beside a word's.
 MOST_PAIRS = 30_000
@@ -59,8 +60,10 @@ class Features:
         return Features(self.wording * factor, self.gist * factor, self.meaning * factor)
 
     def times(self, weights: Features) -> np.ndarray:
-        dense = self.gist @ weights.gist + self.meaning @ weights.meaning
-        return self.wording @ weights.wording + dense
+        scores = self.meaning @ weights.meaning
+        if weights.gist.any():  # Without an encoder, it has no say.
+            scores += self.gist @ weights.gist
+        return add_product(scores, self.wording, weights.wording)
 
 
 class _Meaning(NamedTuple):
@@ -193,8 +196,8 @@ class Space:
     def _features_of_new(self, corpus: Corpus) -> Features:
         corpus = corpus.compacted()
         wording, gist = self._wording_and_gist(corpus, self._pieces.features(corpus))
-        meaning = wording @ self._meaning.from_wording + gist @ self._meaning.from_gist
-        return Features(wording, gist, meaning + self._meaning.bias)
+        meaning = gist @ self._meaning.from_gist + self._meaning.bias
+        return Features(wording, gist, add_product(meaning, wording, self._meaning.from_wording))
 
 
 def _imitation(
