@@ -52,9 +52,9 @@ def _multiply(
             i, j = np.uint64(indices[at]), np.uint64(indices[at + 1])
             k, m = np.uint64(indices[at + 2]), np.uint64(indices[at + 3])
             for n in range(out.shape[1]):
-                out[row, n] += (
-                    a * weights[i, n] + b * weights[j, n] + c * weights[k, n] + d * weights[m, n]
-                )
+                # One by one, so that leaving out a weight of zero changes no bit of the sum.
+                partial = out[row, n] + a * weights[i, n] + b * weights[j, n]
+                out[row, n] = partial + c * weights[k, n] + d * weights[m, n]
         for at in range(rest, end):
             a, i = data[at], np.uint64(indices[at])
             for n in range(out.shape[1]):
