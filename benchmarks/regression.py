@@ -22,7 +22,7 @@ from findings_pools import STUDIES, outside_model, study
 from patsy import dmatrix
 
 from hubbub import TextClassifier
-from hubbub.project.outside import MOST_LEARNT
+from hubbub.project.outside.column import MOST_LEARNT
 from hubbub.stats.regression import Covariates, NoFiniteFit, regress
 
 LABELS = 300

@@ -11,7 +11,14 @@ from hubbub.encoders.checkpoint import Checkpoint, EncoderError, require_encoder
 from hubbub.encoders.sentence import load_encoder
 from hubbub.encoders.vectors import VectorStore
 from hubbub.model_file import named_under
-from hubbub.models.predictor import Explanation, Readable, ReadTexts, TextPredictor, corpus_at
+from hubbub.models.predictor import (
+    Explanation,
+    Predictor,
+    Readable,
+    ReadTexts,
+    TextPredictor,
+    corpus_at,
+)
 from hubbub.models.scorer import Scorer
 from hubbub.progress import READING, report_wait
 from hubbub.text.column import take_texts
@@ -70,12 +77,19 @@ class AccurateScorer(TextPredictor):
         self.about = {**fast.about, "accurate": True}
         self._encoder = str(fast.about["encoder"]), str(fast.about["encoder_revision"])
         self._found = None if store is None else store.checkpoint
+        self._readable: np.ndarray | None = None
 
     def __reduce__(self) -> tuple:
         return AccurateScorer, (self._fast, self._written, self._head, self.least_margin)
 
     def fast(self) -> Scorer:
         return self._fast
+
+    def reading_only(self, readable: np.ndarray) -> Predictor:
+        """For one set of posts: the same model where this mask is true, and elsewhere the fast."""
+        limited = self._with(self._fast, self._written)
+        limited._readable = readable
+        return limited
 
     def noting(self, about: Mapping[str, Any]) -> "AccurateScorer":
         return self._with(self._fast.noting(about), self._written)
@@ -90,7 +104,14 @@ class AccurateScorer(TextPredictor):
     def likeliest(
         self, posts: Readable, rows: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        return self.link.likeliest(self.probabilities(posts, rows))
+        if self._readable is None:
+            return self.link.likeliest(self.probabilities(posts, rows))
+        # The posts can be millions, so only the readable ones get a table of every class.
+        decided, chances = self._fast.likeliest(posts, rows)
+        places = np.flatnonzero(self._may_read(rows))
+        table = self.probabilities(posts, places if rows is None else rows[places])
+        decided[places], chances[places] = self.link.likeliest(table)
+        return decided, chances
 
     def explain(self, text: str) -> Explanation:
         """Where the encoder reads the text, the bias includes what it made of it as a whole."""
@@ -137,7 +158,7 @@ class AccurateScorer(TextPredictor):
     def _scores(self, posts: Readable, rows: np.ndarray | None) -> np.ndarray:
         corpus = corpus_at(posts, rows)
         scores = self._fast.scores(corpus)
-        unsure = np.flatnonzero(self._is_unsure(scores))
+        unsure = np.flatnonzero(self._is_unsure(scores) & self._may_read(rows))
         scores[unsure] = self._written.scores(corpus.take(unsure))
         for start in range(0, len(unsure), _BLOCK):
             if len(unsure) > _BLOCK:
@@ -146,6 +167,11 @@ class AccurateScorer(TextPredictor):
             texts = take_texts(posts.texts, block if rows is None else rows[block])
             scores[block] += self._head.scores(self._vectors(texts.to_pylist()))
         return scores
+
+    def _may_read(self, rows: np.ndarray | None) -> np.ndarray | bool:
+        if self._readable is None:
+            return True
+        return self._readable if rows is None else self._readable[rows]
 
     def _is_unsure(self, scores: np.ndarray) -> np.ndarray:
         return self.link.margins(scores) < self.least_margin

@@ -42,7 +42,7 @@ def drift(teaching: Teaching) -> Drift | None:
     """Of the pool's posts from added files that have hardly been taught; None if too few."""
     added = imports_since_teaching_began(teaching.collection.store, teaching.id)
     posts, known = teaching.collection.posts, list(teaching.taught().posts)
-    if column := teaching.outside():  # Hubbub learns from it, whenever its files came.
+    if column := teaching.outside.column():  # Hubbub learns from it, whenever its files came.
         added = sorted({part.import_id for part in posts.parts})
         known += np.flatnonzero(column.given).tolist()
     if not added:

@@ -13,7 +13,7 @@ from hubbub.bulk.cascade import Cascade
 from hubbub.errors import HubbubError
 from hubbub.models.predictor import ReadTexts
 from hubbub.project.collection import Collection
-from hubbub.project.outside import checksums_of
+from hubbub.project.outside.column import checksums_of
 from hubbub.project.tree import Tree
 from hubbub.scratch import sweep_scratch
 from hubbub.store import audits, erasure, frozen

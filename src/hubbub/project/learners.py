@@ -1,9 +1,11 @@
-"""A task's learners: making them, keeping them, and closing them."""
+"""Making a task's learner, and keeping it for as long as its pool and method stay the same."""
 
 import threading
+import time
 
 import numpy as np
 
+from hubbub.encoders.job import EncoderStatus
 from hubbub.learning.learner import ActiveLearner
 from hubbub.memo import Memo
 from hubbub.models.methods import method_named
@@ -11,56 +13,50 @@ from hubbub.models.predictor import TextPredictor
 from hubbub.project import speeds
 from hubbub.project.collection import Collection
 from hubbub.project.encoders import note_encoder, task_encoder
-from hubbub.project.outside import Column, read_column
-from hubbub.store.outline import Outline, read_outline
-from hubbub.store.outside import outside_model
-
-# A task's learners: the one that people teach, and one that also learns an outside model's labels.
-OWN, STUDENT = "own", "student"
+from hubbub.store.outline import Outline
 
 
-class Learners:
-    """Owned by one `Teaching`, whose lock is held for all but `outside`."""
+class LearnerCache:
+    """Holds one learner at a time. It is used under the lock of the task's `Teaching`."""
 
-    def __init__(self, collection: Collection, task_id: int) -> None:
-        self.collection, self.id = collection, task_id
-        self._memo = Memo()
-        self._learners: dict[str, ActiveLearner] = {}
+    def __init__(self, collection: Collection) -> None:
+        self.collection, self._memo = collection, Memo()
+        self._learner: ActiveLearner | None = None
 
-    def outside(self) -> Column | None:
-        if (model := outside_model(self.collection.store, self.id)) is None:
-            return None
-        inputs = (self.collection.posts, read_outline(self.collection.store, self.id), model)
-        return self._memo.get("outside", inputs, lambda: read_column(*inputs))
-
-    def of(self, outline: Outline, pool: np.ndarray, role: str) -> ActiveLearner:
-        """The same one for as long as the posts, the pool and the method are."""
+    def for_pool(self, outline: Outline, pool: np.ndarray) -> ActiveLearner:
         inputs = (self.collection.posts, pool, outline.method, outline.accurate)
-        return self._memo.get(role, inputs, lambda: self._new_learner(outline, pool, role))
-
-    def close(self) -> None:
-        for learner in self._learners.values():
-            learner.close()
-        self._learners, self._memo = {}, Memo()
-
-    def note_encoder(self, outline: Outline, predictor: TextPredictor) -> None:
-        store, used = self.collection.store, predictor.about.get("encoder")
-        self._memo.get("encoder", (used,), lambda: note_encoder(store, outline, used))
+        return self._memo.get("learner", inputs, lambda: self._new_learner(outline, pool))
 
     def predictor(self, outline: Outline, learner: ActiveLearner) -> TextPredictor:
         """Refused if it had to do without an encoder that the task has had."""
         is_final = learner.encoder_status.state in ("ready", "unavailable")
         predictor = learner.scorer()
         if is_final:
-            self.note_encoder(outline, predictor)
+            self._note_encoder(outline, predictor)
         return predictor
 
-    def _new_learner(self, outline: Outline, pool: np.ndarray, role: str) -> ActiveLearner:
-        if old := self._learners.get(role):  # Its encoder can take seconds to stop: no label waits.
+    def latest_predictor(self, outline: Outline, learner: ActiveLearner) -> TextPredictor:
+        """For a round, which waits for no fit, and can do without the encoder."""
+        predictor = learner.latest_scorer()
+        if predictor.about.get("encoder"):
+            self._note_encoder(outline, predictor)
+        return predictor
+
+    def close(self) -> None:
+        if self._learner:
+            self._learner.close()
+        self._learner, self._memo = None, Memo()
+
+    def _note_encoder(self, outline: Outline, predictor: TextPredictor) -> None:
+        store, used = self.collection.store, predictor.about.get("encoder")
+        self._memo.get("encoder", (used,), lambda: note_encoder(store, outline, used))
+
+    def _new_learner(self, outline: Outline, pool: np.ndarray) -> ActiveLearner:
+        if old := self._learner:  # Its encoder can take seconds to stop: no label waits.
             threading.Thread(target=old.close).start()
         collection = self.collection
         is_needed_now = method_named(outline.method).uses_encoder and not collection.background
-        self._learners[role] = ActiveLearner(
+        self._learner = ActiveLearner(
             collection.posts.texts,
             outline.names,
             method=outline.method,
@@ -73,4 +69,15 @@ class Learners:
             background=collection.background,
             cache=collection.cache,
         )
-        return self._learners[role]
+        return self._learner
+
+
+def encoder_at_work(*learners: ActiveLearner | None) -> EncoderStatus | None:
+    """Of the first whose model will change with no new label."""
+    statuses = (learner.encoder_status for learner in learners if learner)
+    return next((each for each in statuses if each.state in ("downloading", "reading")), None)
+
+
+def pause_for(status: EncoderStatus) -> None:
+    status.report()
+    time.sleep(0.05)

@@ -9,16 +9,16 @@ from typing import Protocol
 
 import numpy as np
 
+from hubbub.errors import HubbubError
 from hubbub.memo import Memo
 from hubbub.models.arrays import in_class
 from hubbub.project.collection import Collection
 from hubbub.project.state import State
 from hubbub.store import undoing
-from hubbub.store.label_log import (
-    Standing,
-)
-from hubbub.store.outline import Outline, lineage, read_outline
+from hubbub.store.label_log import Label, Standing
+from hubbub.store.outline import Class, Outline, lineage, read_outline
 from hubbub.store.outside import outside_model
+from hubbub.store.ticks import unticked
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,21 @@ class Pools:
         state = self._task_of(self.id).state(roughly=True)
         return self._memo.get("some classes", (state, rows), lambda: state.classes_at(rows))
 
+    def label_to_leave(self, outline: Outline, post: int, entry: Class | None) -> Label:
+        """The label in the task above that takes a post out of this pool, and into `entry`."""
+        if outline.parent_task is None:
+            raise HubbubError(f"{outline.name} has no task above it to correct.")
+        posts, above = (
+            self.collection.posts,
+            read_outline(self.collection.store, outline.parent_task),
+        )
+        leading_here = above.position(outline.parent_class)
+        label = Label(above.id, "label", posts.checked(post))
+        if above.multilabel:  # Its other classes there stay as they are.
+            old = self._task_of(above.id).standing().on(label, posts.groups)
+            return label._replace(ticks=unticked(old.ticks if old else None, above, leading_here))
+        return label._replace(class_id=_other_class(above, leading_here, entry).id)
+
     def is_only_corrected(self) -> bool:
         """Whether the tasks above have changed, and only by the posts that were sent back."""
         last, (above, standings) = self._studied, self._above()
@@ -106,3 +121,13 @@ class Pools:
             tuple((t, outside_model(store, t.id), undoing.last_step(store, t.id)) for t in tasks),
             [self._task_of(task.id).standing() for task in tasks],
         )
+
+
+def _other_class(above: Outline, leading_here: int | None, entry: Class | None) -> Class:
+    others = [each for at, each in enumerate(above.classes) if at != leading_here]
+    if entry is None and len(others) == 1:
+        return others[0]
+    if entry is None or entry not in others:
+        names = ", ".join(other.name for other in others)
+        raise HubbubError(f"Say which class of {above.name} the post belongs in: {names}.")
+    return entry

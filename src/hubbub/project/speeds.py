@@ -1,9 +1,6 @@
 """A task's two speeds: which it starts with, and what the accurate one reads and takes."""
 
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,13 +8,10 @@ from hubbub.encoders.checkpoint import find_encoder
 from hubbub.encoders.job import encoder_for
 from hubbub.encoders.sentence import load_encoder
 from hubbub.encoders.vectors import vector_store
-from hubbub.models.links import Link
 from hubbub.models.methods import method_named
-from hubbub.models.predictor import Predictor, Readable, TextPredictor
 from hubbub.project.collection import Collection
 from hubbub.project.encoders import task_encoder
 from hubbub.store.outline import Outline
-from hubbub.store.posts import Posts
 from hubbub.text.column import take_texts
 
 MOST_TEXTS = 100_000  # In the pool of a new task that is accurate unasked.
@@ -58,53 +52,6 @@ def reading_seconds(collection: Collection, outline: Outline, pool: np.ndarray) 
     started = time.perf_counter()
     encoder.post_vectors(timed, spare_cores=1)
     return float(len(rows) * is_new.mean() * (time.perf_counter() - started) / len(timed))
-
-
-@dataclass(frozen=True, eq=False)
-class WithinPool:
-    """An accurate model that is fast outside its task's pool, where nothing has been read."""
-
-    model: TextPredictor
-    pool: np.ndarray
-
-    @property
-    def classes(self) -> Sequence[Any]:
-        return self.model.classes
-
-    @property
-    def link(self) -> Link:
-        return self.model.link
-
-    @property
-    def about(self) -> Mapping[str, Any]:
-        return self.model.about
-
-    def probabilities(self, posts: Readable, rows: np.ndarray | None = None) -> np.ndarray:
-        probabilities = self.model.fast().probabilities(posts, rows)
-        places, inside = self._inside(rows)
-        probabilities[places] = self.model.probabilities(posts, inside)
-        return probabilities
-
-    def likeliest(
-        self, posts: Readable, rows: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        decided, probabilities = self.model.fast().likeliest(posts, rows)
-        places, inside = self._inside(rows)
-        decided[places], probabilities[places] = self.model.likeliest(posts, inside)
-        return decided, probabilities
-
-    def _inside(self, rows: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        """Which of the rows are in the pool: their places among them, and their numbers."""
-        places = np.flatnonzero(self.pool if rows is None else self.pool[rows])
-        return places, places if rows is None else rows[places]
-
-
-def within_pool(model: TextPredictor | None, posts: Posts, pool: np.ndarray) -> Predictor | None:
-    if model is None or model.fast() is model:
-        return model
-    (repeats, firsts), wider = posts.repeats, pool.copy()
-    wider[repeats] = pool[firsts]  # A repeated row is in no pool, but its text has been read.
-    return WithinPool(model, wider)
 
 
 def _distinct(collection: Collection, pool: np.ndarray) -> np.ndarray:

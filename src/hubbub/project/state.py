@@ -1,20 +1,20 @@
 """A task at one moment: its pool, its labels and its model. Later teaching leaves it as it is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from hubbub.models.accurate import AccurateScorer
 from hubbub.models.arrays import in_class, indicators
 from hubbub.models.predictor import Predictor, TextPredictor
-from hubbub.project.outside import Column
-from hubbub.project.speeds import within_pool
+from hubbub.project.outside.column import Column
 from hubbub.store.label_log import Standing
 from hubbub.store.outline import Outline
 from hubbub.store.posts import Posts
-from hubbub.store.ticks import tick_reader
+from hubbub.store.ticks import label_namer, tick_reader
 
 NO_CLASS = -1
 
@@ -66,13 +66,43 @@ class Taught:
 
 
 @dataclass(frozen=True, eq=False)
+class Moment:
+    """All that a task's learner is given."""
+
+    outline: Outline
+    pool: np.ndarray
+    standing: Standing
+    taught: Taught
+    audited: np.ndarray  # To a learner, the posts drawn for an audit are skipped ones.
+
+    def named_labels(self, beneath: dict[int, Any] | None = None) -> tuple:
+        """The arguments of `set_labels`. The taught posts replace any that are `beneath` them."""
+        names, taught = self.outline.names, self.taught
+        named = label_namer(self.outline)
+        return (
+            names,
+            {post: named(label) for post, label in ((beneath or {}) | taught.posts).items()},
+            {word: names[position] for word, position in taught.words.items()},
+            [*taught.skipped_posts, *self.audited.tolist()],
+            taught.skipped_words,
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class Predictions:
     """What one model says of every post. States share it for as long as their model is the same."""
 
     posts: Posts
-    predictor: Predictor | None  # None until something is taught, or an outside model is named.
-    own: TextPredictor | None  # The one that people taught: `predictor`, unless that is outside.
+    pool: np.ndarray
+    own: TextPredictor | None  # The one that people taught.
     outside: Column | None
+
+    @cached_property
+    def predictor(self) -> Predictor | None:
+        """None until something is taught, or an outside model is named."""
+        if self.outside is not None:
+            return self.outside.predictor
+        return None if self.own is None else within_pool(self.own, self.posts, self.pool)
 
     @cached_property
     def likeliest(self) -> tuple[np.ndarray, np.ndarray]:
@@ -144,18 +174,13 @@ class State:
         return {c.name: int(np.count_nonzero(self.in_class(c.id))) for c in self.outline.classes}
 
 
-def predictions_of(
-    posts: Posts,
-    pool: np.ndarray,
-    own: TextPredictor | None,
-    outside: Column | None,
-    student: TextPredictor | None,
-) -> Predictions:
-    if outside is None:
-        predictor = within_pool(own, posts, pool)
-    else:
-        predictor = replace(outside.predictor, filler=within_pool(student, posts, pool))
-    return Predictions(posts, predictor, own, outside)
+def within_pool(model: TextPredictor, posts: Posts, pool: np.ndarray) -> Predictor:
+    """An accurate model is fast outside its task's pool, where the encoder has read nothing."""
+    if not isinstance(model, AccurateScorer):
+        return model
+    (repeats, firsts), wider = posts.repeats, pool.copy()
+    wider[repeats] = pool[firsts]  # A repeated row is in no pool, but its text has been read.
+    return model.reading_only(wider)
 
 
 def assign(pool: np.ndarray, labelled: np.ndarray, predicted: np.ndarray) -> np.ndarray:

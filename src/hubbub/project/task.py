@@ -12,8 +12,10 @@ from hubbub.arguments import checked
 from hubbub.errors import HubbubError
 from hubbub.models.methods import encoder_of, method_named
 from hubbub.models.predictor import Explanation, TextPredictor
-from hubbub.project import disagreeing, existing_labels, listing, outside, results, speeds
+from hubbub.project import existing_labels, listing, results, speeds
 from hubbub.project.languages import readable_by
+from hubbub.project.outside import rival
+from hubbub.project.outside.column import PredictionsReport, check_readable, choose_model
 from hubbub.project.state import State
 from hubbub.project.teaching import Round
 from hubbub.project.tree import Tree
@@ -235,7 +237,7 @@ class Task(BaseTask):
         *,
         name: str | None = None,
         spellings: Mapping[str, str] | None = None,
-    ) -> outside.PredictionsReport | None:
+    ) -> PredictionsReport | None:
         """Predict from a column of classes, or {class: column of probabilities}; None stops.
 
         `name` is what the methods call that model. `spellings` is {cell: class}, for cells that
@@ -244,22 +246,22 @@ class Task(BaseTask):
         """
         store, model = self.collection.store, None
         if columns is not None:
-            model = outside.choose_model(self.outline, columns, name, spellings or {})
+            model = choose_model(self.outline, columns, name, spellings or {})
             for column in model.columns:
                 existing_labels.refuse_audit_answers(self.collection.posts, column)
-            outside.check_readable(self.collection.posts, self.outline, model)
+            check_readable(self.collection.posts, self.outline, model)
         set_outside_model(store, self.id, model, self.who)
         return self.predictions_report()
 
-    def predictions_report(self) -> outside.PredictionsReport | None:
+    def predictions_report(self) -> PredictionsReport | None:
         """The outside model's gaps and stray spellings today; None if there is no such model."""
-        column = self.teaching.outside()
+        column = self.teaching.outside.column()
         return None if column is None else column.report(self.teaching.pool())
 
     def disagreements(self, n: int = 20) -> pl.DataFrame:
         """Unlabelled posts where Hubbub's own model differs from the outside one, surest first."""
         self.teaching.wait()
-        return disagreeing.disagreements(self.teaching, n)[0]
+        return rival.disagreements(self.teaching, n)[0]
 
     # Its method, and its two speeds
 
@@ -298,7 +300,7 @@ class Task(BaseTask):
     def scorer(self) -> TextPredictor:
         """The model that reads texts. It has learnt from the outside model, if there is one."""
         predictions = self.state().predictions
-        predictor = self.teaching.student() if predictions.outside else predictions.own
+        predictor = rival.final_student(self.teaching) if predictions.outside else predictions.own
         if predictor is None:
             raise HubbubError(f"{self.name} has no labels yet. Teach it first.")
         return predictor

@@ -5,12 +5,9 @@ stale, whichever thread or process wrote the labels.
 """
 
 import threading
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import Literal
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,43 +21,18 @@ from hubbub.project import speeds
 from hubbub.project.collection import Collection, steady_posts
 from hubbub.project.handouts import Handouts
 from hubbub.project.languages import readable_by
-from hubbub.project.learners import OWN, STUDENT, Learners
-from hubbub.project.outside import Column
+from hubbub.project.learners import LearnerCache, encoder_at_work, pause_for
+from hubbub.project.outside.student import Outside
 from hubbub.project.pools import Pools
-from hubbub.project.state import State, Taught, predictions_of, taught_by
-from hubbub.store import undoing
-from hubbub.store.label_log import (
-    Action,
-    Label,
-    Replay,
-    Standing,
-    Step,
-    checked_word,
-    counts,
-    is_recorded,
-    record,
-    stored_spans,
-)
+from hubbub.project.state import Moment, Predictions, State, Taught, taught_by
+from hubbub.store import label_log, undoing
+from hubbub.store.label_log import Action, Label, Replay, Standing, Step
 from hubbub.store.outline import Class, Outline, read_outline
-from hubbub.store.outside import outside_model
-from hubbub.store.ticks import by_name, checked_ticks, unticked
+from hubbub.store.ticks import checked_ticks
 
 FRESH_POSTS = 8
 SUGGESTED_WORDS = 8
 SPARE_POSTS = (2, 8)  # Times as many are chosen from a pool that has moved, before it is given up.
-FEWEST_TO_RIVAL = 50  # With fewer labelled posts and words, its own model loses to the student.
-
-
-@dataclass(frozen=True)
-class Rival:
-    """Hubbub's own model, to set beside an outside one."""
-
-    predictor: TextPredictor
-    learnt: np.ndarray  # The posts whose outside label it learnt, if it is the student.
-
-    @property
-    def kind(self) -> Literal["student", "taught"]:
-        return "student" if len(self.learnt) else "taught"
 
 
 @dataclass(frozen=True)
@@ -92,22 +64,18 @@ class Teaching:
     ) -> None:
         self.collection, self.id, self._teaching_of = collection, task_id, teaching_of
         self.memo, self.handouts = Memo(), Handouts()
+        self.pools = Pools(collection, task_id, teaching_of)
+        self.outside = Outside(collection, task_id)
         self._replay = Replay(collection.store, task_id)
+        self._learners = LearnerCache(collection)
         self._opened: dict[str | None, int] = {}  # The log's last step when each tab was first met.
         self._lock = threading.RLock()
-        self.pools = Pools(collection, task_id, teaching_of)
-        self._learners = Learners(collection, task_id)
 
     @property
     def outline(self) -> Outline:
         return read_outline(self.collection.store, self.id)
 
-    @property
-    def parent(self) -> "Teaching | None":
-        parent = self.outline.parent_task
-        return None if parent is None else self._teaching_of(parent)
-
-    # Answers
+    # An answer goes into the log
 
     def answer(
         self,
@@ -124,13 +92,164 @@ class Teaching:
         if (post is None) == (word is None):
             raise HubbubError("An answer is about one post or one word.")
         if word is not None:
-            word = checked_word(word)
+            word = label_log.checked_word(word)
         else:
             post = self.collection.posts.checked(post)
             if entry and self.outline.multilabel:
                 raise HubbubError("In this task, a post's answer is a list of classes.")
         class_id = entry.id if entry else None
         self.record([Label(self.id, action, post, word, class_id, spans=spans, ticks=ticks)], step)
+
+    def record(self, labels: Sequence[Label], step: Step) -> int:
+        """Every answer comes through here. Returns how many count: a skip replaces no label."""
+        store, groups = self.collection.store, self.collection.posts.groups
+        with store.writing():
+            if any(label.action == "skip" for label in labels):
+                labels = self.standing().without_needless_skips(labels, groups, self.outline)
+            label_log.record(store, groups, self.id, labels, step)
+        return len(labels)
+
+    # The log goes into the learner
+
+    def standing(self) -> Standing:
+        """The log's last word on each post and word."""
+        return self._replay.standing(self.collection.posts.groups)
+
+    def taught(self) -> Taught:
+        return self._taught(self.outline, self.standing())
+
+    def _taught(self, outline: Outline, standing: Standing) -> Taught:
+        """The standing labels, as positions among today's classes."""
+
+        def taught() -> Taught:
+            return taught_by(outline, standing, speeds.uses_encoder(self.collection, outline))
+
+        return self.memo.get("taught", (outline, standing), taught)
+
+    @contextmanager
+    def current(self, roughly: bool = False) -> Iterator[Moment]:
+        """Takes the lock, and reads the log. It is the same `Moment` until something changes.
+
+        Each label above moves the pool, and a new pool takes seconds to study. `roughly` keeps the
+        last one: that does for choosing questions and for a first look, and never for a figure.
+        """
+        with self._lock, steady_posts():
+            outline, standing = self.outline, self.standing()
+            pool, taught = self.pools.to_study(outline, roughly), self._taught(outline, standing)
+            fields = (outline, pool, standing, taught, self.collection.audited())
+            yield self.memo.get("moment", fields, lambda: Moment(*fields))
+
+    def _learner(self, now: Moment) -> ActiveLearner:
+        """The pool's learner, given every label so far. It refits when it is next asked."""
+        learner = self._learners.for_pool(now.outline, now.pool)
+        self.memo.get("labels", (learner, now), lambda: learner.set_labels(*now.named_labels()))
+        learner.define(now.taught.definitions)
+        return learner
+
+    @contextmanager
+    def learner(self) -> Iterator[ActiveLearner]:
+        """It is this thread's until the block ends."""
+        with self.current() as now:
+            yield self._learner(now)
+
+    @contextmanager
+    def asking(self) -> Iterator[ActiveLearner]:
+        """The same for choosing questions, which needn't wait after a post is sent back."""
+        with self.current(roughly=self.pools.is_only_corrected()) as now:
+            yield self._learner(now)
+
+    # The learner chooses the next round
+
+    def round(self, showing: Sequence[int], asker: str, who: str) -> Round:
+        """Posts other than those that the asker is `showing`, or that another asker holds."""
+        showing = list(map(self.collection.posts.checked, showing))
+        with self._lock:
+            posts = self.next_posts(FRESH_POSTS, showing + self.handouts.to_others(asker), who)
+            self.handouts.hand(asker, showing + posts)
+        with self.current(roughly=self.pools.is_only_corrected()) as now:
+            learner, taught = self._learner(now), now.taught
+            is_behind = learner.is_behind  # Asked first: the fit may end before the round does.
+            readable = readable_by(self.collection, who)
+            words = learner.next_words(SUGGESTED_WORDS, readable) if taught else {}
+            listed = [*taught.words, *(word for own in words.values() for word in own)]
+            return Round(
+                outline=now.outline,
+                taught=taught,
+                predictor=self._learners.latest_predictor(now.outline, learner) if taught else None,
+                posts=posts,
+                words=words,
+                word_counts=dict(zip(listed, learner.word_counts(listed), strict=True)),
+                shares=learner.pool_shares().tolist() if taught else None,
+                pool=int(np.count_nonzero(now.pool)),
+                movement=learner.movement(),
+                encoder=learner.encoder_status,
+                is_behind=is_behind,
+            )
+
+    def next_posts(self, n: int, exclude: list[int], who: str) -> list[int]:
+        """All are in the pool as it is now, and in a language that this person reads."""
+        readable = readable_by(self.collection, who)
+        with self._lock:
+            # After a post is sent back, the last pool's learner will do if enough of these stay.
+            for spare in SPARE_POSTS if self.pools.is_only_corrected() else ():
+                with self.asking() as learner:
+                    posts = np.array(learner.next_posts(spare * n, exclude, readable), np.int64)
+                if len(staying := posts[self.pools.holds(posts)]) >= n:
+                    return staying[:n].tolist()
+            with self.learner() as learner:
+                return learner.next_posts(n, exclude, readable)
+
+    # What lists, figures and the tasks below ask for
+
+    def pool(self) -> np.ndarray:
+        """A mask of the posts that this task is about."""
+        return self.pools.exact(self.outline)
+
+    def has_model(self) -> bool:
+        return bool(self.taught()) or self.outside.is_used()
+
+    def state(self, *, roughly: bool = False) -> State:
+        """With the model as it is at this moment. After `wait`, that is the final one."""
+        with self.current(roughly) as now:
+            own = self._learners.predictor(now.outline, self._learner(now)) if now.taught else None
+            models = (self.collection.posts, now.pool, own, self.outside.filled_column(now))
+            predictions = self.memo.get("predictions", models, lambda: Predictions(*models))
+            hidden = self.collection.hidden()
+            fields = (now.outline, now.pool, hidden, now.standing, now.taught, predictions)
+            return self.memo.get("state", fields, lambda: State(*fields))
+
+    def latest_predictor(self) -> TextPredictor | None:
+        """For a page, which would rather show an earlier model than wait for a long fit."""
+        if not self.taught():
+            return None
+        with self.asking() as learner:
+            return learner.latest_scorer()
+
+    def encoder_at_work(self) -> EncoderStatus | None:
+        """What the encoder is still at, if the model will change with no new label."""
+        if not self.has_model():
+            return None
+        with self.current() as now:
+            own = self._learner(now) if now.taught else None
+            return encoder_at_work(own, self.outside.filler(now))
+
+    def wait(self) -> None:
+        """Let the encoder finish, here and above, so that the model is the final one."""
+        if (parent := self.outline.parent_task) is not None:
+            self._teaching_of(parent).wait()
+        while status := self.encoder_at_work():
+            self.collection.check_current()  # Or two sets of posts would take turns at the learner.
+            pause_for(status)
+
+    def close(self) -> None:
+        """Stop the encoder and free the memory. Whatever is asked for later is worked out again."""
+        with self._lock:
+            self._learners.close()
+            self.outside.close()
+            self.pools.forget()
+            self.memo = Memo()
+
+    # The other kinds of answer
 
     def tick(self, post: int, ticks: Mapping[int, bool], step: Step) -> None:
         """In a multi-label task, say of each class, by its id, whether the post has it."""
@@ -140,38 +259,13 @@ class Teaching:
         """Give all of a post's targets: each one's start, end and class's id."""
         outline, text = self.outline, self.collection.posts.text(post)
         marks = [(start, end, outline.numbered(of).id) for start, end, of in marks]
-        self.answer("label", step, post=post, spans=stored_spans(text, marks))
+        self.answer("label", step, post=post, spans=label_log.stored_spans(text, marks))
 
     def send_back(self, post: int, entry: Class | None, step: Step) -> None:
         """Give the post another class in the parent, as a step of this task, for undo to find."""
-        store, posts, outline = self.collection.store, self.collection.posts, self.outline
-        if is_recorded(store, step.request):
-            return
-        if outline.parent_task is None:
-            raise HubbubError(f"{outline.name} has no task above it to correct.")
-        above = read_outline(store, outline.parent_task)
-        leading_here, post = above.position(outline.parent_class), posts.checked(post)
-        label = Label(above.id, "label", post)
-        if above.multilabel:  # Its other classes there stay as they are.
-            old = self._teaching_of(above.id).standing().on(label, posts.groups)
-            label = label._replace(ticks=unticked(old.ticks if old else None, above, leading_here))
-        else:
-            label = label._replace(class_id=_other_class(above, leading_here, entry).id)
-        self.record([label, Label(self.id, "clear", post)], step)
-
-    def record(self, labels: Sequence[Label], step: Step) -> int:
-        """Every answer comes through here. Returns how many count: a skip replaces no label."""
-        store, groups = self.collection.store, self.collection.posts.groups
-        with store.writing():
-            if any(label.action == "skip" for label in labels):
-                outline, standing = self.outline, self.standing()
-                labels = [
-                    label
-                    for label in labels
-                    if label.action != "skip" or not counts(standing.on(label, groups), outline)
-                ]
-            record(store, groups, self.id, labels, step)
-        return len(labels)
+        if not label_log.is_recorded(self.collection.store, step.request):
+            above = self.pools.label_to_leave(self.outline, post, entry)
+            self.record([above, Label(self.id, "clear", above.post)], step)
 
     def undo(self, step: Step, of: str | None = None) -> list[Label]:
         """Take back this person's last step, or that of the request `of`, and return its labels."""
@@ -190,219 +284,5 @@ class Teaching:
         }
 
     def _reach(self, step: Step) -> undoing.Reach:
-        opened = self._opened.setdefault(
-            step.tab, undoing.last_step(self.collection.store, self.id)
-        )
-        return undoing.Reach(self.id, step.who, step.tab, opened)
-
-    # What follows from them
-
-    def standing(self) -> Standing:
-        return self._replay.standing(self.collection.posts.groups)
-
-    def taught(self) -> Taught:
-        return self._taught(self.outline, self.standing())
-
-    def pool(self) -> np.ndarray:
-        """A mask of the posts that this task is about."""
-        return self.pools.exact(self.outline)
-
-    def outside(self) -> Column | None:
-        """The predictions from a model outside Hubbub, if the task uses one."""
-        return self._learners.outside()
-
-    def has_model(self) -> bool:
-        return bool(self.taught() or outside_model(self.collection.store, self.id))
-
-    def state(self, *, roughly: bool = False) -> State:
-        """With the model as it is at this moment. After `wait`, that is the final one.
-
-        Each label above moves the pool, and a new pool takes seconds to study. `roughly` keeps the
-        last one: that does for choosing questions and for a first look, and never for a figure.
-        """
-        with self._current(roughly) as (outline, pool, standing, taught):
-            posts, hidden = self.collection.posts, self.collection.hidden()
-            learners = self._predicting(outline, pool, taught).items()
-            fitted = {role: self._learners.predictor(outline, each) for role, each in learners}
-            models = (posts, pool, fitted.get(OWN), self.outside(), fitted.get(STUDENT))
-            predictions = self.memo.get("predictions", models, lambda: predictions_of(*models))
-            fields = (outline, pool, hidden, standing, taught, predictions)
-            return self.memo.get("state", fields, lambda: State(*fields))
-
-    @contextmanager
-    def learner(self) -> Iterator[ActiveLearner]:
-        """The learner with every label so far. It is this thread's until the block ends."""
-        with self._current() as (outline, pool, _, taught):
-            yield self._learner(outline, pool, taught)
-
-    @contextmanager
-    def asking(self) -> Iterator[ActiveLearner]:
-        """The same for choosing questions, which needn't wait after a post is sent back."""
-        with self._current(self.pools.is_only_corrected()) as (outline, pool, _, taught):
-            yield self._learner(outline, pool, taught)
-
-    def next_posts(self, n: int, exclude: list[int], who: str) -> list[int]:
-        """All are in the pool as it is now, and in a language that this person reads."""
-        readable = readable_by(self.collection, who)
-        with self._lock:
-            for spare in SPARE_POSTS if self.pools.is_only_corrected() else ():
-                with self.asking() as learner:
-                    posts = np.array(learner.next_posts(spare * n, exclude, readable), np.int64)
-                if len(staying := posts[self.pools.holds(posts)]) >= n:
-                    return staying[:n].tolist()
-            with self.learner() as learner:
-                return learner.next_posts(n, exclude, readable)
-
-    def round(self, showing: Sequence[int], asker: str, who: str) -> Round:
-        """Posts other than those that the asker is `showing`, or that another asker holds."""
-        showing = list(map(self.collection.posts.checked, showing))
-        with self._lock:
-            posts = self.next_posts(FRESH_POSTS, showing + self.handouts.to_others(asker), who)
-            self.handouts.hand(asker, showing + posts)
-        with self._current(self.pools.is_only_corrected()) as (outline, pool, _, taught):
-            learner = self._learner(outline, pool, taught)
-            is_behind = learner.is_behind  # Asked first: the fit may end before the round does.
-            readable = readable_by(self.collection, who)
-            words = learner.next_words(SUGGESTED_WORDS, readable) if taught else {}
-            listed = [*taught.words, *(word for own in words.values() for word in own)]
-            predictor = learner.latest_scorer() if taught else None
-            if predictor and predictor.about.get("encoder"):
-                self._learners.note_encoder(outline, predictor)
-            return Round(
-                outline=outline,
-                taught=taught,
-                predictor=predictor,
-                posts=posts,
-                words=words,
-                word_counts=dict(zip(listed, learner.word_counts(listed), strict=True)),
-                shares=learner.pool_shares().tolist() if taught else None,
-                pool=int(np.count_nonzero(pool)),
-                movement=learner.movement(),
-                encoder=learner.encoder_status,
-                is_behind=is_behind,
-            )
-
-    def latest_predictor(self) -> TextPredictor | None:
-        """For a page, which would rather show an earlier model than wait for a long fit."""
-        if not self.taught():
-            return None
-        with self.asking() as learner:
-            return learner.latest_scorer()
-
-    def encoder_at_work(self) -> EncoderStatus | None:
-        """What the encoder is still at, if the model will change with no new label."""
-        if not self.has_model():
-            return None
-        with self._current() as (outline, pool, _, taught):
-            learners = self._predicting(outline, pool, taught).values()
-            return next(filter(None, map(_reading, learners)), None)
-
-    def student(self) -> TextPredictor | None:
-        """Hubbub's final model of the outside model's labels and people's, which prevail."""
-        while True:
-            with self._current() as (outline, pool, _, taught):
-                if (learner := self._student(outline, pool, taught)) is None:
-                    return None
-                if not (status := _reading(learner)):
-                    return learner.scorer()
-            _pause(status)
-
-    def rival(self) -> Rival | None:
-        """None if the task has no outside model, or nothing to learn from."""
-        state = self.state()
-        own, taught = state.predictions.own, state.taught
-        if (column := state.predictions.outside) is None:
-            return None
-        if own and len(taught.posts) + len(taught.words) >= FEWEST_TO_RIVAL:
-            return Rival(own, np.zeros(0, np.int64))
-        student = self.student()
-        return None if student is None else Rival(student, column.sample(state.posts, state.pool))
-
-    def wait(self) -> None:
-        """Let the encoder finish, here and above, so that the model is the final one."""
-        if parent := self.parent:
-            parent.wait()
-        while status := self.encoder_at_work():
-            self.collection.check_current()  # Or two sets of posts would take turns at the learner.
-            _pause(status)
-
-    def close(self) -> None:
-        """Stop the encoder and free the memory. Whatever is asked for later is worked out again."""
-        with self._lock:
-            self._learners.close()
-            self.pools.forget()
-            self.memo = Memo()
-
-    @contextmanager
-    def _current(
-        self, roughly: bool = False
-    ) -> Iterator[tuple[Outline, np.ndarray, Standing, Taught]]:
-        with self._lock, steady_posts():
-            outline, standing = self.outline, self.standing()
-            pool = self.pools.to_study(outline, roughly)
-            yield outline, pool, standing, self._taught(outline, standing)
-
-    def _learner(
-        self, outline: Outline, pool: np.ndarray, taught: Taught, role: str = OWN
-    ) -> ActiveLearner:
-        """With every label so far. To it, audit posts are skipped ones."""
-        learner, names = self._learners.of(outline, pool, role), outline.names
-        named = cache(partial(by_name, names)) if outline.multilabel else names.__getitem__
-        audited = self.collection.audited()
-        self.memo.get(
-            f"{role} labels",
-            (learner, names, taught, audited),
-            lambda: learner.set_labels(
-                names,
-                {post: named(label) for post, label in taught.posts.items()},
-                {word: names[position] for word, position in taught.words.items()},
-                [*taught.skipped_posts, *audited.tolist()],
-                taught.skipped_words,
-            ),
-        )
-        learner.define(taught.definitions)
-        return learner
-
-    def _student(self, outline: Outline, pool: np.ndarray, taught: Taught) -> ActiveLearner | None:
-        if (column := self.outside()) is None:
-            return None
-        posts = self.collection.posts
-        labels = self.memo.get("outside labels", (column, pool), lambda: column.labels(posts, pool))
-        both = replace(taught, posts=labels | taught.posts)
-        return self._learner(outline, pool, both, STUDENT) if both else None
-
-    def _predicting(
-        self, outline: Outline, pool: np.ndarray, taught: Taught
-    ) -> dict[str, ActiveLearner]:
-        """The learners that a state needs. The student only fills an outside model's gaps."""
-        learners = {OWN: self._learner(outline, pool, taught)} if taught else {}
-        has_gaps = (column := self.outside()) is not None and not column.given[pool].all()
-        if has_gaps and (student := self._student(outline, pool, taught)):
-            learners[STUDENT] = student
-        return learners
-
-    def _taught(self, outline: Outline, standing: Standing) -> Taught:
-        def taught() -> Taught:
-            return taught_by(outline, standing, speeds.uses_encoder(self.collection, outline))
-
-        return self.memo.get("taught", (outline, standing), taught)
-
-
-def _reading(learner: ActiveLearner) -> EncoderStatus | None:
-    status = learner.encoder_status
-    return status if status.state in ("downloading", "reading") else None
-
-
-def _pause(status: EncoderStatus) -> None:
-    status.report()
-    time.sleep(0.05)
-
-
-def _other_class(above: Outline, leading_here: int | None, entry: Class | None) -> Class:
-    others = [each for at, each in enumerate(above.classes) if at != leading_here]
-    if entry is None and len(others) == 1:
-        return others[0]
-    if entry is None or entry not in others:
-        names = ", ".join(other.name for other in others)
-        raise HubbubError(f"Say which class of {above.name} the post belongs in: {names}.")
-    return entry
+        last = undoing.last_step(self.collection.store, self.id)
+        return undoing.Reach(self.id, step.who, step.tab, self._opened.setdefault(step.tab, last))

@@ -168,6 +168,12 @@ class Standing:
             return self.words.get(word_key(label.word or ""))
         return self.posts.get(int(groups[label.post]))
 
+    def without_needless_skips(
+        self, labels: Sequence[Label], groups: np.ndarray, outline: Outline
+    ) -> list[Label]:
+        """A skip of something that has a label is left out, so that the label stays."""
+        return [x for x in labels if x.action != "skip" or not counts(self.on(x, groups), outline)]
+
 
 class Replay:
     """Follows one task's log. It reads only the new lines, unless there has been an undo."""

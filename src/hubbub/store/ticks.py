@@ -5,7 +5,7 @@ A class that was added later has neither, so an earlier answer is never taken fo
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from hubbub.errors import HubbubError
@@ -60,6 +60,12 @@ def tick_reader(outline: Outline) -> Callable[[str], Ticks]:
         return tuple(ticks)
 
     return read
+
+
+def label_namer(outline: Outline) -> Callable[[Any], Any]:
+    """From a post's class as a position, or from its `Ticks`, to the same in classes' names."""
+    names = outline.names
+    return cache(partial(by_name, names)) if outline.multilabel else names.__getitem__
 
 
 def by_name(names: Iterable[str], ticks: Iterable[int]) -> list[str] | dict[str, bool]:

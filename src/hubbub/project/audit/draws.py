@@ -12,8 +12,8 @@ from hubbub.project.audit.snapshots import Snapshot, extended_units, first_posts
 from hubbub.project.audit.versions import blind_models, is_unchanged, models_to_json
 from hubbub.project.figures.counting import Counting
 from hubbub.project.figures.groups import By, Groups, grouped
+from hubbub.project.outside.rival import Rival
 from hubbub.project.state import State
-from hubbub.project.teaching import Rival
 from hubbub.stats import sampling
 from hubbub.stats.stretches import (
     LazyTable,

@@ -10,9 +10,10 @@ import numpy as np
 from hubbub.files.labels.classes import class_key
 from hubbub.models.labels import UNASKED
 from hubbub.project.collection import Collection
-from hubbub.project.outside import Column
+from hubbub.project.outside.column import Column
+from hubbub.project.outside.rival import Rival, rival_of
 from hubbub.project.state import State
-from hubbub.project.teaching import Rival, Teaching
+from hubbub.project.teaching import Teaching
 from hubbub.project.tree import Tree
 from hubbub.store.audit_log import AnswerLine, Said
 from hubbub.store.outline import Outline, lineage, read_outlines
@@ -197,7 +198,7 @@ def _level(teaching: Teaching, outline: Outline, parent: Level | None) -> Level:
         parent,
         teaching.has_model,
         final_state,
-        teaching.outside,
-        teaching.rival,
+        teaching.outside.column,
+        lambda: rival_of(teaching),
         focus=() if outline.multilabel else None,
     )

@@ -16,8 +16,8 @@ from hubbub.models.arrays import indicators
 from hubbub.models.predictor import Predictor
 from hubbub.project.audit.levels import UNKNOWN, Level
 from hubbub.project.collection import Collection
+from hubbub.project.outside.rival import Rival
 from hubbub.project.state import NO_CLASS, State
-from hubbub.project.teaching import Rival
 from hubbub.stats import sampling
 from hubbub.stats.stretches import LazyTable, Rows, stretches
 from hubbub.store.audits import AuditBatch, read_snapshot, snapshot_size

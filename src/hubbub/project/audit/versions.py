@@ -15,9 +15,9 @@ from hubbub.models.methods import method_named
 from hubbub.project import speeds
 from hubbub.project.audit.levels import Level
 from hubbub.project.audit.sheet import Sheet
-from hubbub.project.outside import Column
+from hubbub.project.outside.column import Column
+from hubbub.project.outside.rival import Rival
 from hubbub.project.state import State
-from hubbub.project.teaching import Rival
 from hubbub.report.basis import ModelNote
 from hubbub.stats import sampling
 from hubbub.stats.stretches import LazyTable, replacing
@@ -43,7 +43,7 @@ def describe_model(store: Store, state: State, rival: Rival | None = None) -> Mo
     )
     if (column := state.predictions.outside) is None:
         return note
-    own = rival.predictor if rival else getattr(state.predictor, "filler", None)
+    own = rival.predictor if rival else column.predictor.filler
     return replace(
         note,
         encoder=own.about.get("encoder") if own else None,

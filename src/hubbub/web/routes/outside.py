@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from hubbub.project import outside
+from hubbub.project.outside.column import choose_model, read_column
 from hubbub.store.outside import outside_model
 from hubbub.web.context import ThisTask
 
@@ -34,8 +34,8 @@ def current(task: ThisTask) -> Choice:
 @router.post("/preview")
 def preview(task: ThisTask, choice: Choice) -> dict[str, Any]:
     posts, outline = task.collection.posts, task.outline
-    model = outside.choose_model(outline, choice.columns or {}, choice.name, choice.spellings)
-    report = outside.read_column(posts, outline, model).report(task.teaching.pool())
+    model = choose_model(outline, choice.columns or {}, choice.name, choice.spellings)
+    report = read_column(posts, outline, model).report(task.teaching.pool())
     return asdict(report)
 
 

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body
 
-from hubbub.project import disagreeing, listing
+from hubbub.project import listing
+from hubbub.project.outside import rival
 from hubbub.project.task import Task
 from hubbub.text.kernels.splitting import LINK
 from hubbub.text.query import search_hint
@@ -55,7 +56,7 @@ def doubtful_labels(task: ThisTask) -> dict[str, Any]:
 
 @router.post("/disagreements")
 def disagreements(task: ThisTask, shown: Shown) -> dict[str, Any]:
-    found, total = disagreeing.disagreements(task.teaching, PAGE + 1, shown)
+    found, total = rival.disagreements(task.teaching, PAGE + 1, shown)
     reply = _cards(task, listing.Listed(found["post"][:PAGE].to_list(), total, len(found) > PAGE))
     for card, row in zip(reply["posts"], found.iter_rows(named=True), strict=False):
         card["disagreement"] = {name: row[name] for name in ("outside", "own")}

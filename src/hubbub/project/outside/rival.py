@@ -1,15 +1,55 @@
-"""The posts on which Hubbub's own model and an outside one differ: good ones to label."""
+"""Hubbub's own model beside an outside one, and the posts on which the two differ."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from hubbub.errors import HubbubError
 from hubbub.models.arrays import indicators, lowest
+from hubbub.models.predictor import TextPredictor
+from hubbub.project.learners import encoder_at_work, pause_for
 from hubbub.project.teaching import Teaching
 
 MOST_COMPARED = 20_000
+FEWEST_TO_RIVAL = 50  # With fewer labelled posts and words, its own model loses to the student.
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Hubbub's own model, to set beside an outside one."""
+
+    predictor: TextPredictor
+    learnt: np.ndarray  # The posts whose outside label it learnt, if it is the student.
+
+    @property
+    def kind(self) -> Literal["student", "taught"]:
+        return "student" if len(self.learnt) else "taught"
+
+
+def rival_of(teaching: Teaching) -> Rival | None:
+    """None if the task has no outside model, or nothing to learn from."""
+    state = teaching.state()
+    own, taught = state.predictions.own, state.taught
+    if (column := state.predictions.outside) is None:
+        return None
+    if own and len(taught.posts) + len(taught.words) >= FEWEST_TO_RIVAL:
+        return Rival(own, np.zeros(0, np.int64))
+    student = final_student(teaching)
+    return None if student is None else Rival(student, column.sample(state.posts, state.pool))
+
+
+def final_student(teaching: Teaching) -> TextPredictor | None:
+    """The student's model, once the encoder has done its work."""
+    while True:
+        with teaching.current() as now:
+            if (student := teaching.outside.student(now)) is None:
+                return None
+            if not (status := encoder_at_work(student)):
+                return student.scorer()
+        pause_for(status)
 
 
 def disagreements(
@@ -23,7 +63,7 @@ def disagreements(
     posts, taught, column = state.posts, state.taught, state.predictions.outside
     if column is None:
         raise HubbubError(f"{state.outline.name} has no outside model. See use_predictions.")
-    rival = teaching.rival()
+    rival = rival_of(teaching)
     rows = column.sample(posts, state.pool, MOST_COMPARED)
     is_answered = posts.with_duplicates([*taught.posts, *taught.skipped_posts])
     rows = rows[state.teachable()[rows] & ~is_answered[rows]]

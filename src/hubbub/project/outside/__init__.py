@@ -1,0 +1,1 @@
+"""Predictions from a model outside Hubbub, and the models of its own that go beside them."""
