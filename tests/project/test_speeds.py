@@ -10,7 +10,7 @@ from hubbub import Filter, HubbubError, Project
 from hubbub.encoders.sentence import Encoder
 from hubbub.models.default import space
 from hubbub.progress import watching_waits
-from hubbub.project import speeds
+from hubbub.project import encoders
 
 CLASSES = ["against", "for", "other"]
 
@@ -56,7 +56,7 @@ def test_a_new_task_is_accurate_while_its_pool_is_small(opened, made_up, monkeyp
     assert not project.add_task("Published", CLASSES, method="nb").accurate
     with pytest.raises(HubbubError, match="needs an encoder"):
         project.add_task("Both", CLASSES, method="nb", accurate=True)
-    monkeypatch.setattr(speeds, "MOST_TEXTS", 900)
+    monkeypatch.setattr(encoders, "MOST_TEXTS", 900)
     assert project.add_task("Below", CLASSES, where=Filter(classes={"Small": "for"})).accurate
     large = project.add_task("Large", CLASSES)
     assert not large.accurate and 0 <= large.reading_seconds() < 60

@@ -42,7 +42,7 @@ def test_a_task_starts_from_words_and_definitions_and_no_post(project, task, mul
 def test_starting_a_task_does_not_lock_the_store_while_it_waits_for_a_model(
     project, task, monkeypatch
 ):
-    monkeypatch.setattr("hubbub.project.speeds.MOST_TEXTS", 10)  # So the class must be counted.
+    monkeypatch.setattr("hubbub.project.encoders.MOST_TEXTS", 10)  # So the class must be counted.
     themes = project.themes(Filter(classes={"Opinion": "against"}), n=3)
     themes.codebook({"a": 0})
     with ThreadPoolExecutor() as threads, task.teaching.learner():  # As during a round.

@@ -263,7 +263,7 @@ def _teach_from(
     """Teach a task, made if it is new. Returns its name, and the labels added and kept."""
     from hubbub.files.labels.classes import class_key
     from hubbub.files.labels.word_lists import read_words
-    from hubbub.project.existing_labels import (
+    from hubbub.project.labels.existing import (
         classes_of_column,
         labels_from_column,
         labels_from_words,

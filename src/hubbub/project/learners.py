@@ -10,9 +10,8 @@ from hubbub.learning.learner import ActiveLearner
 from hubbub.memo import Memo
 from hubbub.models.methods import method_named
 from hubbub.models.predictor import TextPredictor
-from hubbub.project import speeds
 from hubbub.project.collection import Collection
-from hubbub.project.encoders import note_encoder, task_encoder
+from hubbub.project.encoders import is_accurate, note_encoder, task_encoder
 from hubbub.store.outline import Outline
 
 
@@ -62,7 +61,7 @@ class LearnerCache:
             method=outline.method,
             encoder=task_encoder(collection.store, outline, collection.encoder, is_needed_now),
             multilabel=outline.multilabel,
-            accurate=speeds.is_accurate(collection, outline),
+            accurate=is_accurate(collection, outline),
             corpus=collection.posts.corpus,
             groups=collection.posts.groups,
             rows=pool,

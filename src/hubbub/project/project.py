@@ -16,12 +16,13 @@ from hubbub.files.writers.outputs import Written
 from hubbub.files.writers.table import write_table
 from hubbub.models.methods import DEFAULT_METHOD, encoder_of, method_named
 from hubbub.progress import Progress, quietly
-from hubbub.project import erasure, explore, intake, label_exchange
+from hubbub.project import erasure, explore, importing
+from hubbub.project.askers import languages_of, set_languages
 from hubbub.project.collection import Collection
 from hubbub.project.drift import Drift, drift
 from hubbub.project.encoders import REMEMBERED, choose_encoder
 from hubbub.project.frozen import freeze
-from hubbub.project.languages import languages_of, set_languages
+from hubbub.project.labels import exchange
 from hubbub.project.targets.task import SENTIMENTS, TargetTask
 from hubbub.project.task import Task
 from hubbub.project.tree import Tree
@@ -124,18 +125,18 @@ class Project:
         A row that is a post already here corrects that post's cells. With `keep_both`, one that
         disagrees with it is kept beside it instead, as for a second coder's file.
         """
-        return intake.add_posts(self.tree, source, choices, keep_both, progress)
+        return importing.add_posts(self.tree, source, choices, keep_both, progress)
 
     def imports(self) -> list[dict[str, Any]]:
         """Each import's report, with its number as `file` and how it was read. Newest first."""
-        return intake.imports(self.tree)
+        return importing.imports(self.tree)
 
     def change_import(self, file: int | str, **choices: str | bool | None) -> list[str]:
         """Read an import with another `text`, `time`, `id`, `author`, `zone` or `day_first`.
 
         Name it by its number, from 1, or by its file's name. Labels stay. Returns what changed.
         """
-        return intake.change_import(self.tree, file, choices)
+        return importing.change_import(self.tree, file, choices)
 
     def add_columns(
         self,
@@ -148,7 +149,7 @@ class Project:
 
         Its column `on` is matched with the posts' column of that name, or else with their ids.
         """
-        return intake.add_columns(self.tree, source, on, columns, choices)
+        return importing.add_columns(self.tree, source, on, columns, choices)
 
     def drift(self) -> list[Drift]:
         """For each task, how added posts that it has not been taught on compare with the rest."""
@@ -473,9 +474,9 @@ class Project:
 
     def export_labels(self, path: str | Path, *, raw: bool = False) -> Written:
         """Write the tasks, classes and teaching labels, for `import_labels`."""
-        table = label_exchange.project_labels(self.tree, self.all_tasks)
+        table = exchange.project_labels(self.tree, self.all_tasks)
         return write_table([table], self.collection.check_output(path), raw=raw)
 
-    def import_labels(self, path: str | Path) -> label_exchange.Restored:
+    def import_labels(self, path: str | Path) -> exchange.Restored:
         """Take in what `export_labels` wrote, and say how many were added and left out."""
-        return label_exchange.restore_labels(self.tree, path, self.who)
+        return exchange.restore_labels(self.tree, path, self.who)

@@ -12,8 +12,9 @@ from hubbub.arguments import checked
 from hubbub.errors import HubbubError
 from hubbub.models.methods import encoder_of, method_named
 from hubbub.models.predictor import Explanation, TextPredictor
-from hubbub.project import existing_labels, listing, results, speeds
-from hubbub.project.languages import readable_by
+from hubbub.project import encoders, listing, results
+from hubbub.project.askers import readable_by
+from hubbub.project.labels import existing
 from hubbub.project.outside import rival
 from hubbub.project.outside.column import PredictionsReport, check_readable, choose_model
 from hubbub.project.state import State
@@ -218,7 +219,7 @@ class Task(BaseTask):
 
         Labels that came from anywhere else stay, unless you `replace` them.
         """
-        return existing_labels.labels_from_column(self.teaching, column, self.who, replace).added
+        return existing.labels_from_column(self.teaching, column, self.who, replace).added
 
     def import_words(
         self, words: str | Path | Mapping[str, Sequence[str]], *, replace: bool = False
@@ -227,7 +228,7 @@ class Task(BaseTask):
 
         Words that were labelled one by one keep their class, unless you `replace` it.
         """
-        return existing_labels.labels_from_words(self.teaching, words, self.who, replace).added
+        return existing.labels_from_words(self.teaching, words, self.who, replace).added
 
     # A model outside Hubbub
 
@@ -248,7 +249,7 @@ class Task(BaseTask):
         if columns is not None:
             model = choose_model(self.outline, columns, name, spellings or {})
             for column in model.columns:
-                existing_labels.refuse_audit_answers(self.collection.posts, column)
+                existing.refuse_audit_answers(self.collection.posts, column)
             check_readable(self.collection.posts, self.outline, model)
         set_outside_model(store, self.id, model, self.who)
         return self.predictions_report()
@@ -271,7 +272,7 @@ class Task(BaseTask):
     @property
     def accurate(self) -> bool:
         """Whether the encoder reads the posts that the fast model is unsure of."""
-        return speeds.is_accurate(self.collection, self.outline)
+        return encoders.is_accurate(self.collection, self.outline)
 
     def set_accurate(self, accurate: bool) -> None:
         """The first figures after choosing it wait about `reading_seconds()` for the encoder."""
@@ -280,7 +281,7 @@ class Task(BaseTask):
 
     def reading_seconds(self) -> float:
         """An estimate for this computer, of the pool's posts that the encoder has not read."""
-        return speeds.reading_seconds(self.collection, self.outline, self.teaching.pool())
+        return encoders.reading_seconds(self.collection, self.outline, self.teaching.pool())
 
     # What has been taught
 

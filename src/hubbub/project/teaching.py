@@ -17,10 +17,9 @@ from hubbub.learning.learner import ActiveLearner
 from hubbub.learning.movement import Movement
 from hubbub.memo import Memo
 from hubbub.models.predictor import TextPredictor
-from hubbub.project import speeds
+from hubbub.project.askers import Handouts, readable_by
 from hubbub.project.collection import Collection, steady_posts
-from hubbub.project.handouts import Handouts
-from hubbub.project.languages import readable_by
+from hubbub.project.encoders import uses_encoder
 from hubbub.project.learners import LearnerCache, encoder_at_work, pause_for
 from hubbub.project.outside.student import Outside
 from hubbub.project.pools import Pools
@@ -122,7 +121,7 @@ class Teaching:
         """The standing labels, as positions among today's classes."""
 
         def taught() -> Taught:
-            return taught_by(outline, standing, speeds.uses_encoder(self.collection, outline))
+            return taught_by(outline, standing, uses_encoder(self.collection, outline))
 
         return self.memo.get("taught", (outline, standing), taught)
 

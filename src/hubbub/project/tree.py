@@ -7,7 +7,7 @@ import numpy as np
 from hubbub.errors import HubbubError
 from hubbub.models.arrays import in_class
 from hubbub.models.methods import DEFAULT_METHOD
-from hubbub.project import speeds
+from hubbub.project import encoders
 from hubbub.project.collection import Collection, steady_posts
 from hubbub.project.state import State
 from hubbub.project.teaching import Teaching
@@ -89,9 +89,9 @@ class Tree:
     def suits_accurate(self, where: Filter) -> bool:
         """Whether a new task on these posts is accurate unasked. Ask before locking the store."""
         # The classes can only narrow the pool, and finding them may wait for a model.
-        if speeds.is_small(self.collection, self.collection.filtered(where)):
+        if encoders.is_small(self.collection, self.collection.filtered(where)):
             return True
-        return bool(where.classes) and speeds.is_small(self.collection, self.matching(where))
+        return bool(where.classes) and encoders.is_small(self.collection, self.matching(where))
 
     def close(self) -> None:
         """Free every model. Whatever is asked for later is worked out again."""

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from hubbub.errors import HubbubError
+from hubbub.project.askers import Handouts
 from hubbub.project.audit.codings import Codings, coder_key, read_codings
 from hubbub.project.audit.levels import UNKNOWN, Level, as_words
 from hubbub.project.audit.sheet import Sheet
-from hubbub.project.handouts import Handouts
 from hubbub.store import audit_log, audits
 from hubbub.store.audit_log import AnswerLine, Said
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from hubbub.models.methods import method_named
-from hubbub.project import speeds
+from hubbub.project import encoders
 from hubbub.project.audit.levels import Level
 from hubbub.project.audit.sheet import Sheet
 from hubbub.project.outside.column import Column
@@ -59,12 +59,12 @@ def choices(level: Level) -> dict[str, Any]:
     """All that a teacher decides of a model, other than its labels."""
     outline = level.outline
     is_defined = any(entry.definition for entry in outline.classes)
-    reads_names = is_defined and speeds.uses_encoder(level.collection, outline)
+    reads_names = is_defined and encoders.uses_encoder(level.collection, outline)
     return {
         "class names": outline.names if reads_names else None,
         "method": level.outline.method,
         "encoder": level.collection.encoder,
-        "speed": speeds.is_accurate(level.collection, level.outline),
+        "speed": encoders.is_accurate(level.collection, level.outline),
         "classes": zlib.crc32(json.dumps(definitions(level.outline)).encode()),
     }
 

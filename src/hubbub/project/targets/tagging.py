@@ -7,9 +7,9 @@ import polars as pl
 
 from hubbub.encoders.checkpoint import find_encoder
 from hubbub.encoders.job import encoder_for
+from hubbub.project.askers import readable_by
 from hubbub.project.encoders import note_encoder, task_encoder
 from hubbub.project.explore import distinct
-from hubbub.project.languages import readable_by
 from hubbub.project.targets.aliases import NameFinder
 from hubbub.project.teaching import Teaching
 from hubbub.store.aliases import read_aliases

@@ -11,7 +11,7 @@ from hubbub.errors import HubbubError
 from hubbub.files.writers.outputs import Written
 from hubbub.files.writers.table import write_table
 from hubbub.progress import Progress, quietly
-from hubbub.project import existing_labels
+from hubbub.project.labels import existing
 from hubbub.project.targets import mentions, tagging
 from hubbub.project.task import BaseTask
 from hubbub.store import aliases, editing
@@ -77,7 +77,7 @@ class TargetTask(BaseTask):
 
         Posts that were marked one by one keep their marks, unless you `replace` them.
         """
-        taken = existing_labels.spans_from_file(self.teaching, path, self.who, replace)
+        taken = existing.spans_from_file(self.teaching, path, self.who, replace)
         return taken.added, taken.absent
 
     # Names

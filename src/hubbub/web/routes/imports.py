@@ -14,8 +14,8 @@ from hubbub.errors import HubbubError
 from hubbub.files.columns import names
 from hubbub.files.posts import Choices, open_posts
 from hubbub.progress import Progress
-from hubbub.project.existing_labels import labels_from_words, spans_from_file
-from hubbub.project.intake import earlier_choices, made_choices
+from hubbub.project.importing import earlier_choices, made_choices
+from hubbub.project.labels.existing import labels_from_words, spans_from_file
 from hubbub.scratch import delete_scratch
 from hubbub.store.importing import role_columns
 from hubbub.store.parts import ROLES

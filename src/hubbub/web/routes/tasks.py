@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from hubbub.files.labels.classes import several_note
 from hubbub.models.methods import DEFAULT_METHOD, METHODS
-from hubbub.project.existing_labels import classes_of_column, labels_from_column
 from hubbub.project.figures.covariates import amount_columns
 from hubbub.project.figures.groups import group_columns
 from hubbub.project.frozen import is_stale
+from hubbub.project.labels.existing import classes_of_column, labels_from_column
 from hubbub.project.sizes import sizes_of
 from hubbub.project.task import BaseTask
 from hubbub.store import editing, restoring

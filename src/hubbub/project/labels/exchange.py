@@ -15,9 +15,9 @@ from hubbub.files.writers.offsets import aligned
 from hubbub.models.labels import ticks_in
 from hubbub.models.methods import DEFAULT_METHOD
 from hubbub.plurals import counted
-from hubbub.project import speeds
+from hubbub.project import encoders
 from hubbub.project.collection import Collection
-from hubbub.project.existing_labels import (
+from hubbub.project.labels.existing import (
     AUDIT_KINDS,
     WHY_NOT_AUDITS,
     Given,
@@ -158,7 +158,7 @@ def _add_task(collection: Collection, name: str, rows: pl.DataFrame) -> int:
     if kind == "targets" and accurate is None:  # Format 1 kept its speed as its method.
         method, accurate = DEFAULT_METHOD, method != "fast"
     if accurate is None:
-        accurate = speeds.is_small(collection, collection.filtered(where))
+        accurate = encoders.is_small(collection, collection.filtered(where))
     return editing.add_task(
         collection.store, collection.posts, name, classes, where, method, kind, multilabel, accurate
     )

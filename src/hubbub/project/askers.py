@@ -1,6 +1,7 @@
-"""Which languages each person reads, so that teaching asks them about no others."""
+"""Who is asked about which posts: only in their languages, and none that someone else holds."""
 
 import json
+import time
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,6 +10,24 @@ from hubbub.errors import HubbubError
 from hubbub.project.collection import Collection
 from hubbub.store.database import Store
 from hubbub.text.languages import LANGUAGE_COLUMN
+
+HOLD_SECONDS = 600
+
+
+class Handouts:
+    """The posts that each asker holds, so that two people are not given the same one."""
+
+    def __init__(self) -> None:
+        self._held: dict[str, tuple[float, list[int]]] = {}
+
+    def to_others(self, asker: str) -> list[int]:
+        now = time.monotonic()
+        self._held = {holder: held for holder, held in list(self._held.items()) if held[0] > now}
+        others = [posts for holder, (_, posts) in list(self._held.items()) if holder != asker]
+        return [post for posts in others for post in posts]
+
+    def hand(self, asker: str, posts: list[int]) -> None:
+        self._held[asker] = (time.monotonic() + HOLD_SECONDS, posts)
 
 
 def languages_of(store: Store, who: str) -> list[str] | None:
