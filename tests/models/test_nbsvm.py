@@ -23,9 +23,10 @@ def test_scikit_learns_checks(settings):
     check_estimator(NBSVM(**settings))
 
 
+@pytest.mark.parametrize("posts", [40, 400], ids=["fewer posts than words", "more"])
 @pytest.mark.parametrize(("beta", "C"), [(0, 1), (0.25, 1), (1, 1), (1, 0.05)])
-def test_each_class_follows_the_paper(beta, C):
-    X, y = made_up_counts([0.5, 0.3, 0.2])
+def test_each_class_follows_the_paper(beta, C, posts):
+    X, y = made_up_counts([0.5, 0.3, 0.2], posts=posts)
     model, presence = NBSVM(beta=beta, C=C).fit(X, y), np.sign(X)
     for label in range(3):
         p, q = 1 + presence[y == label].sum(0), 1 + presence[y != label].sum(0)

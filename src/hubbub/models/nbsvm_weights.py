@@ -57,9 +57,10 @@ def fit_nbsvm(
             ratios = np.log(p / q * (alpha + (~is_member).sum()) / (alpha + is_member.sum()))
         else:
             ratios = np.log(p / q * q.sum() / p.sum())
-        scaled = features.copy()
-        scaled.data *= ratios[features.indices]
-        solver = fit_quietly(_solver(loss, intercept), scaled, is_member, sample_weight=costs)
+        values = features.data * ratios[features.indices]
+        scaled = csr_matrix((values, features.indices, features.indptr), features.shape)
+        solver = _solver(loss, intercept, *features.shape)
+        fit_quietly(solver, scaled, is_member, sample_weight=costs)
         learned = solver.coef_[0]
         weights[label, seen] = ratios * ((1 - beta) * np.abs(learned).mean() + beta * learned)
         intercepts[label] = beta * np.ravel(solver.intercept_)[0]
@@ -68,12 +69,14 @@ def fit_nbsvm(
     return weights, intercepts
 
 
-def _solver(loss: str, intercept: bool) -> Any:
+def _solver(loss: str, intercept: bool, posts: int, words: int) -> Any:
     from sklearn.linear_model import LogisticRegression
     from sklearn.svm import LinearSVC
 
     if loss == "squared_hinge":
-        return LinearSVC(fit_intercept=intercept, tol=1e-3, random_state=0)
+        # The dual's tolerance is the stricter kind: at this one, scores are right to about 0.001.
+        dual, tolerance = (True, 1e-2) if posts < words else (False, 1e-3)
+        return LinearSVC(dual=dual, fit_intercept=intercept, tol=tolerance, random_state=0)
     return LogisticRegression(fit_intercept=intercept, solver="newton-cg", tol=1e-5)
 
 
