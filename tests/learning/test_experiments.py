@@ -102,3 +102,14 @@ def test_training_on_a_few_rows_says_so(hubbub):
     rows = "text,label\nlate again,bad\nrude crew,bad\nthanks,good\n"
     done = hubbub("train", "-", "--label", "label", "--method", "nb", "-o", "m.model", input=rows)
     assert "Too few labelled posts and words to trust: good (1), bad (2)." in done.stderr
+
+
+def test_a_grid_of_several_labels_counts_each_class_on_its_own():
+    cues = ["late", "bag", "crew"]
+    lists = [[cue for bit, cue in enumerate(cues) if post >> bit & 1] for post in range(240)]
+    texts = [f"{' '.join(own)} post{post}" for post, own in enumerate(lists)]
+    posts = LabelledPosts.read([*texts, "late but unlabelled"], [*lists, None])
+    table = run_grid(posts, ["svm"], [3, 150], [0], repeats=1, folds=3, jobs=1)
+    assert (table["tp"] + table["fn"]).to_list() == [120] * 6
+    few, many = summarise(table)["f1"]
+    assert few < many == 1

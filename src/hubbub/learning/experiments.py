@@ -13,12 +13,13 @@ from joblib import Parallel, delayed
 from sklearn.model_selection import StratifiedKFold
 
 from hubbub.errors import HubbubError
+from hubbub.models.arrays import indicators
 from hubbub.models.classifier import fit_texts
 from hubbub.models.labels import read_labels, spread
 from hubbub.models.lesson import Lesson
 from hubbub.models.methods import method_named
 from hubbub.progress import Progress, quietly
-from hubbub.stats.metrics import class_f1, confusion
+from hubbub.stats.metrics import confusion
 from hubbub.text.column import as_texts, take_texts
 from hubbub.text.corpus import Corpus, read_corpus
 from hubbub.text.duplicates import duplicate_groups
@@ -128,6 +129,7 @@ def run_grid(
 ) -> pl.DataFrame:
     """A row for each method, pair of sizes, repeat and class, with counts summed over the folds.
 
+    A mean of the folds' F1 would be biased (Forman and Scholz 2010).
     Every method gets the same draws, and a smaller draw is part of a larger. Posts that aren't
     drawn to be labelled serve as unlabelled ones. A size is cut to what the file can give.
     """
@@ -137,11 +139,6 @@ def run_grid(
     if min(labelled, default=0) < 1 or min(unlabelled, default=-1) < 0 or repeats < 1:
         raise HubbubError(
             "It takes a repeat or more, a labelled post or more, and no size below 0."
-        )
-    if posts.labels.ndim == 2:
-        raise HubbubError(
-            "This grid is for one class a post, and some of these posts have several. "
-            "`hubbub evaluate` and `hubbub simulate` compare methods on such labels."
         )
     assigned = [posts.folds(folds, seed + repeat) for repeat in range(repeats)]
     has_label = posts.has_label
@@ -158,21 +155,22 @@ def run_grid(
         delayed(_run_fold)(posts, assigned[r] == f, methods, sizes, [seed % 2**32, r, f], options)
         for r, f in runs
     )
-    summed = np.zeros((repeats, len(sizes), len(methods), *[len(posts.classes)] * 2), np.int64)
-    for done, ((repeat, _), matrices) in enumerate(zip(runs, results, strict=True), start=1):
-        summed[repeat] += matrices
+    summed = np.zeros((repeats, len(sizes), len(methods), len(posts.classes), 3), np.int64)
+    for done, ((repeat, _), counts) in enumerate(zip(runs, results, strict=True), start=1):
+        summed[repeat] += counts
         progress(done / len(runs))
 
     rows = []
     for m, s, repeat in product(range(len(methods)), range(len(sizes)), range(repeats)):
-        matrix = summed[repeat, s, m]
-        hits = matrix.diagonal()
-        figures = hits, matrix.sum(0) - hits, matrix.sum(1) - hits, class_f1(matrix)
-        columns = zip(posts.classes, *(figure.tolist() for figure in figures), strict=True)
-        rows += [(methods[m], *sizes[s], repeat + 1, *column) for column in columns]
-    table = pl.DataFrame(rows, [*CELL, "repeat", "class", "tp", "fp", "fn", "f1"], orient="row")
+        columns = zip(posts.classes, summed[repeat, s, m].tolist(), strict=True)
+        rows += [(methods[m], *sizes[s], repeat + 1, name, *own) for name, own in columns]
+    table = pl.DataFrame(rows, [*CELL, "repeat", "class", "tp", "fp", "fn"], orient="row")
     tp, fp, fn = pl.col("tp"), pl.col("fp"), pl.col("fn")
-    return table.with_columns(precision=(tp / (tp + fp)).fill_nan(None), recall=tp / (tp + fn))
+    return table.with_columns(
+        f1=2 * tp / (2 * tp + fp + fn),
+        precision=(tp / (tp + fp)).fill_nan(None),
+        recall=tp / (tp + fn),
+    )
 
 
 def _run_fold(
@@ -183,15 +181,18 @@ def _run_fold(
     seed: list[int],
     options: dict[str, Any],
 ) -> np.ndarray:
+    """(sizes, methods, classes, 3): true positives, false positives and false negatives."""
     order = np.random.default_rng(seed).permutation(np.flatnonzero(~held))
-    drawn = order[posts.labels[order] >= 0]
+    members = indicators(posts.labels, len(posts.classes))
+    drawn = order[posts.has_label[order]]
     # One post of each class comes first, so that even the smallest draw can teach them all.
-    firsts = np.sort(np.unique(posts.labels[drawn], return_index=True)[1])
+    firsts = np.unique(members[drawn].argmax(axis=0)[members[drawn].any(axis=0)])
     drawn = np.append(drawn[firsts], np.delete(drawn, firsts))[: sizes[-1][0]]
-    rest, test = order[~np.isin(order, drawn)], np.flatnonzero(held & (posts.labels >= 0))
+    rest, test = order[~np.isin(order, drawn)], np.flatnonzero(held & posts.has_label)
     runs = (posts.predict(methods, drawn[:a], rest[:b], test, options) for a, b in sizes)
-    truth, classes = posts.labels[test], len(posts.classes)
-    return np.array([[confusion(truth, predicted, classes) for predicted in run] for run in runs])
+    said = np.array([[indicators(each, len(posts.classes)) for each in run] for run in runs])
+    truth = members[test]
+    return np.stack([said & truth, said & ~truth, ~said & truth], axis=-1).sum(axis=2)
 
 
 def summarise(table: pl.DataFrame, positive: str | None = None) -> pl.DataFrame:
