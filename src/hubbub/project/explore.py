@@ -35,7 +35,7 @@ def scattered(posts: Posts, chosen: np.ndarray, most: int) -> np.ndarray:
 
 
 def _first_of_groups(groups: np.ndarray, rows: np.ndarray, stride: int, most: int) -> np.ndarray:
-    firsts = np.empty(min(most, len(rows)), np.int64)
+    firsts = np.empty(np.clip(most, 0, len(rows)), np.int64)
     return firsts[: _stride_through(groups, rows, stride, np.zeros(len(groups), np.bool_), firsts)]
 
 
@@ -125,6 +125,11 @@ def common_values(column: Coded, chosen: np.ndarray, n: int, holding: str = "") 
         counts *= lowered.str.contains(holding.lower(), literal=True).to_numpy()
     top = _largest(counts, n)
     return pl.DataFrame({"value": column.values.gather(top), "posts": counts[top]})
+
+
+def busiest_authors(posts: Posts, chosen: np.ndarray, n: int) -> pl.DataFrame:
+    authors = common_values(posts.coded_authors, chosen, n + 1).rename({"value": "author"})
+    return authors.filter(pl.col("author") != "").head(n)
 
 
 class Values(NamedTuple):

@@ -1,19 +1,35 @@
-"""A task's lists of posts: found, answered or in doubt, a page at a time, and no audit post."""
+"""Lists of posts, a page at a time. None shows an audit post in a way that tells its prediction."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import polars as pl
 
-from hubbub.project.explore import scattered
+from hubbub.project.explore import repeated_texts, scattered
 from hubbub.project.teaching import Teaching
+from hubbub.project.tree import Tree
+from hubbub.store.filters import Filter
 from hubbub.store.label_log import class_ids, counts
+from hubbub.store.outline import read_outlines
+from hubbub.store.outside import outside_model
 
 
 class Listed(NamedTuple):
     posts: list[int]
     total: int
     more: bool
+
+
+def matching(tree: Tree, where: Filter, n: int, skip: int) -> Listed:
+    """Each text that meets a filter once, from all over the project."""
+    chosen = tree.matching(where)
+    rows = scattered(tree.collection.posts, _showable(tree, where, chosen), skip + n + 1)[skip:]
+    return Listed(rows[:n].tolist(), int(chosen.sum()), len(rows) > n)
+
+
+def most_repeated(tree: Tree, where: Filter, n: int) -> pl.DataFrame:
+    return repeated_texts(tree.collection.posts, _showable(tree, where, tree.matching(where)), n)
 
 
 def found_in_pool(
@@ -49,6 +65,16 @@ def doubts(teaching: Teaching, n: int) -> list[tuple[int, Any, float]]:
     with teaching.learner() as learner:
         found = {each[0]: each for each in learner.doubts(n + len(teaching.collection.audited()))}
     return [found[post] for post in _page(teaching, list(found), len(found), n, ()).posts]
+
+
+def _showable(tree: Tree, where: Filter, chosen: np.ndarray) -> np.ndarray:
+    """Listing an audit post by class, or by an outside model's cell, tells its prediction."""
+    store = tree.collection.store
+    models = filter(None, (outside_model(store, each.id) for each in read_outlines(store)))
+    predicted = {column for model in models for column in model.columns}
+    if where.classes or predicted.intersection([*where.columns, *where.ranges]):
+        return chosen & ~tree.collection.hidden()
+    return chosen
 
 
 def _page(teaching: Teaching, rows: list[int], total: int, n: int, shown: Sequence[int]) -> Listed:

@@ -16,7 +16,7 @@ from hubbub.files.writers.outputs import Written
 from hubbub.files.writers.table import write_table
 from hubbub.models.methods import DEFAULT_METHOD, encoder_of, method_named
 from hubbub.progress import Progress, quietly
-from hubbub.project import erasure, explore, importing
+from hubbub.project import erasure, explore, importing, listing
 from hubbub.project.askers import languages_of, set_languages
 from hubbub.project.collection import Collection
 from hubbub.project.drift import Drift, drift
@@ -28,6 +28,7 @@ from hubbub.project.task import Task
 from hubbub.project.tree import Tree
 from hubbub.store import editing, exclusions, frozen, periods, restoring
 from hubbub.store.database import Store
+from hubbub.store.editing import TaskPlan
 from hubbub.store.erasure import Erasure
 from hubbub.store.filters import Filter
 from hubbub.store.folder import make_folder
@@ -200,8 +201,7 @@ class Project:
     def search(self, where: Filter | str = EVERYTHING, n: int = 20, skip: int = 0) -> pl.DataFrame:
         """Matching texts, in a scattered order: post, text, time, author and copies."""
         where = Filter(search=where) if isinstance(where, str) else where
-        chosen = self.tree.showable(where, self.matching(where))
-        return self.posts.table(explore.scattered(self.posts, chosen, skip + n)[skip:])
+        return self.posts.table(listing.matching(self.tree, where, n, skip).posts)
 
     def timeline(self, where: Filter = EVERYTHING, period: str | None = None) -> pl.DataFrame:
         """Posts in each minute, hour, day, week, month or year, in the filter's time zone."""
@@ -219,12 +219,10 @@ class Project:
         return explore.distinctive_words(self.posts, chosen, self.matching(among) & ~chosen, n)
 
     def repeated_texts(self, where: Filter = EVERYTHING, n: int = 10) -> pl.DataFrame:
-        chosen = self.tree.showable(where, self.matching(where))
-        return explore.repeated_texts(self.posts, chosen, n)
+        return listing.most_repeated(self.tree, where, n)
 
     def busiest_authors(self, where: Filter = EVERYTHING, n: int = 10) -> pl.DataFrame:
-        authors = explore.common_values(self.posts.coded_authors, self.matching(where), n + 1)
-        return authors.rename({"value": "author"}).filter(pl.col("author") != "").head(n)
+        return explore.busiest_authors(self.posts, self.matching(where), n)
 
     def common_values(self, column: str, where: Filter = EVERYTHING, n: int = 20) -> pl.DataFrame:
         return explore.common_values(self.posts.coded(column), self.matching(where), n)
@@ -292,8 +290,8 @@ class Project:
         Unless `accurate` says otherwise, it is accurate if its pool has up to 100,000 texts.
         """
         encoder_of(method_named(method), self.collection.encoder, bool(accurate))
-        task_id = self.tree.add_task(name, classes, where, method, "classes", multilabel, accurate)
-        return Task(self.tree, task_id, self.who)
+        plan = TaskPlan(name, classes, where, method, multilabel=multilabel, accurate=accurate)
+        return Task(self.tree, self.tree.add_task(plan), self.who)
 
     def targets(self, name: str | None = None, *, who: str | None = None) -> TargetTask:
         """The task of targets of this name; with no name, the only one."""
@@ -307,8 +305,8 @@ class Project:
         where: Filter = EVERYTHING,
     ) -> TargetTask:
         """Start a task that marks what each post praises or blames."""
-        task_id = self.tree.add_task(name, classes, where, kind="targets")
-        return TargetTask(self.tree, task_id, self.who)
+        plan = TaskPlan(name, classes, where, kind="targets")
+        return TargetTask(self.tree, self.tree.add_task(plan), self.who)
 
     def restore_task(self, name: str) -> Task | TargetTask:
         """Of several with this name, the fullest. If its name is in use, it gets a number."""

@@ -55,37 +55,32 @@ class ProjectThemes(Themes):
         Each class is taught its telling phrases, and given a draft definition. No post is
         labelled. Unless it is `multilabel`, the remaining themes make a class called "other".
         """
-        classes = self.codebook(groups, None if multilabel else OTHER)
-        return self.start_drafted(name, classes, multilabel)
+        return self.start_drafted(name, self.drafted(groups, multilabel), multilabel)
+
+    def drafted(self, groups: Groups, multilabel: bool) -> list[DraftClass]:
+        """The classes that `start_task` would make."""
+        return self.codebook(groups, None if multilabel else OTHER)
 
     def start_drafted(
         self, name: str, classes: Sequence[DraftClass], multilabel: bool, who: str | None = None
     ) -> Task:
-        """The same, from a `codebook` that may have been edited."""
-        tree, accurate = self._tree, self._tree.suits_accurate(self.where)
+        """The same, from `drafted` classes that may have been edited."""
+        tree = self._tree
+        plan = editing.TaskPlan(name, editing.codebook(classes), self.where, multilabel=multilabel)
+        plan = tree.with_speed(plan)
         with tree.collection.store.writing():
-            task_id = tree.add_task(
-                name,
-                editing.codebook(classes),
-                self.where,
-                multilabel=multilabel,
-                accurate=accurate,
-            )
-            task = Task(self._tree, task_id, who or self._who)
+            task = Task(tree, tree.add_task(plan), who or self._who)
             if any(entry.words for entry in classes):
                 task.import_words({entry.name: entry.words for entry in classes})
         return task
 
-    def _hidden(self) -> np.ndarray:
-        return self._posts.with_duplicates(self._tree.collection.audited())
-
 
 def atlas_of(tree: Tree, where: Filter, seed: int, progress: Progress) -> Atlas:
-    """The last one is kept, so that more themes, or fewer, need only be grouped."""
+    """It offers no audit post. The last is kept, so that other themes need only be grouped."""
     collection, posts, chosen = tree.collection, tree.collection.posts, tree.matching(where)
 
     def read() -> Atlas:
         pool = Pool(posts.texts, seed, posts.corpus, posts.groups, chosen)
-        return read_atlas(pool, collection.encoder, collection.cache, progress)
+        return read_atlas(pool, collection.encoder, collection.cache, progress, collection.in_sight)
 
     return collection.memo.get("atlas", (posts, chosen, seed), read)

@@ -1,21 +1,21 @@
 """A project's tasks, each with its one `Teaching`, and the posts in their classes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from hubbub.errors import HubbubError
 from hubbub.models.arrays import in_class
-from hubbub.models.methods import DEFAULT_METHOD
-from hubbub.project import encoders
 from hubbub.project.collection import Collection, steady_posts
+from hubbub.project.encoders import is_small
 from hubbub.project.state import State
 from hubbub.project.teaching import Teaching
 from hubbub.store import editing
+from hubbub.store.editing import TaskPlan
 from hubbub.store.filter_checks import checked_filter
 from hubbub.store.filters import Filter
-from hubbub.store.outline import find_task, read_outlines
-from hubbub.store.outside import outside_model
+from hubbub.store.outline import find_task
 
 
 class Tree:
@@ -59,39 +59,25 @@ class Tree:
                 raise HubbubError(f"{outline.name} gives each post one class, so name only one.")
             yield self.teaching(outline.id).state(), outline.find(class_name).id
 
-    def showable(self, where: Filter, chosen: np.ndarray) -> np.ndarray:
-        """Listing an audit post by class, or by an outside model's cell, tells its prediction."""
-        store = self.collection.store
-        models = filter(None, (outside_model(store, each.id) for each in read_outlines(store)))
-        predicted = {column for model in models for column in model.columns}
-        if where.classes or predicted.intersection([*where.columns, *where.ranges]):
-            return chosen & ~self.collection.hidden()
-        return chosen
-
-    def add_task(
-        self,
-        name: str,
-        classes: Sequence[str] | Mapping[str, str],
-        where: Filter,
-        method: str = DEFAULT_METHOD,
-        kind: str = "classes",
-        multilabel: bool = False,
-        accurate: bool | None = None,
-    ) -> int:
+    def add_task(self, plan: TaskPlan, *, is_saved: bool = False) -> int:
+        """The filter of a plan that `is_saved` is not checked again: its posts may be elsewhere."""
         store, posts = self.collection.store, self.collection.posts
-        checked_filter(posts, where)
-        if accurate is None:
-            accurate = kind == "targets" or self.suits_accurate(where)
-        return editing.add_task(
-            store, posts, name, classes, where, method, kind, multilabel, accurate
-        )
+        if not is_saved:
+            checked_filter(posts, plan.where)
+        return editing.add_task(store, posts, self.with_speed(plan, by_class=not is_saved))
 
-    def suits_accurate(self, where: Filter) -> bool:
-        """Whether a new task on these posts is accurate unasked. Ask before locking the store."""
-        # The classes can only narrow the pool, and finding them may wait for a model.
-        if encoders.is_small(self.collection, self.collection.filtered(where)):
-            return True
-        return bool(where.classes) and encoders.is_small(self.collection, self.matching(where))
+    def with_speed(self, plan: TaskPlan, by_class: bool = True) -> TaskPlan:
+        """Unless the plan says, a task is accurate if its pool is small.
+
+        To count it `by_class` may wait for a model, so do that before locking the store.
+        """
+        if plan.accurate is not None:
+            return plan
+        collection, where = self.collection, plan.where
+        accurate = plan.kind == "targets" or is_small(collection, collection.filtered(where))
+        if not accurate and where.classes and by_class:  # The classes can only narrow the pool.
+            accurate = is_small(collection, self.matching(where))
+        return replace(plan, accurate=accurate)
 
     def close(self) -> None:
         """Free every model. Whatever is asked for later is worked out again."""

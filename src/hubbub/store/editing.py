@@ -1,7 +1,7 @@
 """Changing tasks and classes. None of these touches a label."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hubbub.errors import HubbubError
@@ -24,32 +24,36 @@ from hubbub.store.posts import Posts
 DEEPEST_CASCADE = 50
 
 
-def add_task(
-    store: Store,
-    posts: Posts,
-    name: str,
-    classes: Sequence[str] | Mapping[str, str],
-    where: Filter,
-    method: str = DEFAULT_METHOD,
-    kind: str = "classes",
-    multilabel: bool = False,
-    accurate: bool = False,
-) -> int:
+@dataclass(frozen=True)
+class TaskPlan:
+    """What a new task is to be."""
+
+    name: str
+    classes: Sequence[str] | Mapping[str, str]  # Names, or {name: definition}.
+    where: Filter
+    method: str = DEFAULT_METHOD
+    kind: str = "classes"
+    multilabel: bool = False
+    accurate: bool | None = None  # With None, `Tree.add_task` goes by the size of its pool.
+
+
+def add_task(store: Store, posts: Posts, plan: TaskPlan) -> int:
+    classes = plan.classes
     if isinstance(classes, str) or len(classes) < 2:
         raise HubbubError("A task needs at least two classes, such as relevant and irrelevant.")
     with store.writing():
         task_id = store.write(
             "INSERT INTO tasks (name, kind, multilabel, method, filter) "
             "VALUES (?, ?, ?, 'default', '{}')",
-            *(checked_name(name, "task", _other_task_names(store, None)), kind),
-            bool(multilabel) and kind == "classes",
+            *(checked_name(plan.name, "task", _other_task_names(store, None)), plan.kind),
+            bool(plan.multilabel) and plan.kind == "classes",
         )
         for entry, colour in zip(classes, class_colours(list(map(str, classes))), strict=True):
             definition = classes[entry] if isinstance(classes, Mapping) else ""
             add_class(store, task_id, entry, definition, colour)
-        set_pool(store, posts, task_id, where)
-        set_method(store, task_id, method)
-        set_accurate(store, task_id, accurate)
+        set_pool(store, posts, task_id, plan.where)
+        set_method(store, task_id, plan.method)
+        set_accurate(store, task_id, bool(plan.accurate))
     return task_id
 
 

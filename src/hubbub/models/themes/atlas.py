@@ -5,7 +5,7 @@ words that carry content; and latent semantic analysis of those words. The encod
 posts by tone as much as by subject.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -35,12 +35,16 @@ GIST_WEIGHT, LSA_WEIGHT, LSA_WIDTH = 0.5, 0.4, 50
 PRINCIPAL_WIDTH, SMOOTH_WIDTH = 150, 100
 LIKELY_ALIKE = 200  # Posts beyond the sample that the encoder reads, in a search for like posts.
 _READING = 0.9  # The encoder's part of the time.
+InSight = Callable[[np.ndarray], list[int]]  # Those of some posts that may be offered as examples.
 
 
 class Atlas:
     """`rows` are the sample's, in the pool. The other arrays have a row for each of them."""
 
-    def __init__(self, pool: Pool, encoder: Folder, cache: Folder, progress: Progress) -> None:
+    def __init__(
+        self, pool: Pool, encoder: Folder, cache: Folder, progress: Progress, in_sight: InSight
+    ) -> None:
+        self.in_sight = in_sight
         self.pool, self.rows = pool, pool.shuffled(pool.distinct, SAMPLE_POSTS)
         texts = self._unaddressed(self.rows)
         self._templates = find_templates(texts)
@@ -84,8 +88,8 @@ class Atlas:
             range(len(shares)), [replace(self._words, weights=weights)], 1e-3 * bias / bias.max()
         )
 
-    def alike(self, row: int) -> np.ndarray:
-        """Other distinct posts, the most like this one first."""
+    def alike(self, row: int) -> list[int]:
+        """Other distinct posts that are in sight, the most like this one first."""
         vector, tfidf = self._read(np.array([row]))
         rows, similarities = self.rows, self.vectors @ vector[0]
         if len(self.rows) < len(self.pool.distinct):
@@ -98,7 +102,7 @@ class Atlas:
             rows = np.concatenate([rows, others])
             similarities = np.concatenate([similarities, self._read(others)[0] @ vector[0]])
         rows = rows[np.argsort(-similarities, kind="stable")]
-        return rows[rows != self.pool.standing_for([row])[0]]
+        return self.in_sight(rows[rows != self.pool.standing_for([row])[0]])
 
     def _unaddressed(self, rows: np.ndarray) -> list[str]:
         texts = take_texts(self.pool.texts, rows).to_pylist()

@@ -14,7 +14,7 @@ from hubbub.encoders.checkpoint import DEFAULT_ENCODER, Folder
 from hubbub.errors import HubbubError
 from hubbub.models.arrays import unit
 from hubbub.models.pool import Pool
-from hubbub.models.themes.atlas import Atlas
+from hubbub.models.themes.atlas import Atlas, InSight
 from hubbub.models.themes.clusters import clusters_of
 from hubbub.models.themes.phrases import Telling, listed
 from hubbub.progress import Progress, quietly
@@ -118,14 +118,13 @@ class Themes(Sequence[Theme]):
     def examples(self, theme: int) -> list[int]:
         """The theme's posts in the sample, in the sample's random order."""
         rows = self._atlas.rows
-        return rows[self._mask([theme])[rows] & ~self._hidden()[rows]].tolist()
+        return self._atlas.in_sight(rows[self._mask([theme])[rows]])
 
     def like(self, post: int, n: int = 10) -> list[int]:
         """The n distinct posts that are most like that one."""
         if not isinstance(post, int | np.integer) or not 0 <= post < len(self.labels):
             raise HubbubError(f"There is no post {post!r:.40}: give its position, from 0.")
-        rows = self._atlas.alike(int(post))
-        return rows[~self._hidden()[rows]][:n].tolist()
+        return self._atlas.alike(int(post))[:n]
 
     def codebook(self, groups: Groups, other: str | None = OTHER) -> list[DraftClass]:
         """A class for each {name: a theme or several}, with a draft definition and words to teach.
@@ -155,17 +154,14 @@ class Themes(Sequence[Theme]):
     @cached_property
     def _themes(self) -> list[Theme]:
         sizes = np.bincount(self.labels + 1)[1:].tolist()
-        themes, is_shown = [], ~self._hidden()[self._atlas.rows]
+        themes, rows = [], self._atlas.rows
+        is_shown = np.isin(rows, self._atlas.in_sight(rows))
         for number, size in enumerate(sizes):
             phrases = [telling.phrase for telling in self._telling([number])]
             name = ", ".join(phrases[:NAME_PHRASES]) or "(no words)"
             typical = self._typical(number, is_shown)
             themes.append(Theme(name, phrases, typical, size, size / sum(sizes)))
         return themes
-
-    def _hidden(self) -> np.ndarray:
-        """A mask of the posts that have a theme, but are never offered as examples."""
-        return np.zeros(len(self.labels), bool)
 
     def _divided(self, chosen: np.ndarray, n: int) -> np.ndarray:
         """Numbers from 0, largest theme first, for a mask of posts; NO_THEME for the others.
@@ -246,10 +242,16 @@ def find_themes(
     return Themes(read_atlas(Pool(texts, seed), encoder, cache, progress), n)
 
 
-def read_atlas(pool: Pool, encoder: Folder, cache: Folder, progress: Progress) -> Atlas:
+def read_atlas(
+    pool: Pool,
+    encoder: Folder,
+    cache: Folder,
+    progress: Progress,
+    in_sight: InSight = np.ndarray.tolist,
+) -> Atlas:
     if not len(pool.distinct):
         raise HubbubError("There are no posts to find themes in.")
-    return Atlas(pool, encoder, cache, progress)
+    return Atlas(pool, encoder, cache, progress, in_sight)
 
 
 def checked_count(n: Any) -> int:

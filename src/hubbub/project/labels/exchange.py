@@ -15,8 +15,6 @@ from hubbub.files.writers.offsets import aligned
 from hubbub.models.labels import ticks_in
 from hubbub.models.methods import DEFAULT_METHOD
 from hubbub.plurals import counted
-from hubbub.project import encoders
-from hubbub.project.collection import Collection
 from hubbub.project.labels.existing import (
     AUDIT_KINDS,
     WHY_NOT_AUDITS,
@@ -29,7 +27,8 @@ from hubbub.project.labels.existing import (
 from hubbub.project.results import LABEL_COLUMNS
 from hubbub.project.task import BaseTask
 from hubbub.project.tree import Tree
-from hubbub.store import aliases, editing
+from hubbub.store import aliases
+from hubbub.store.editing import TaskPlan
 from hubbub.store.filters import Filter
 from hubbub.store.inputs import remember_input
 from hubbub.store.label_log import Step
@@ -46,12 +45,9 @@ def project_labels(tree: Tree, tasks: Sequence[BaseTask]) -> pl.DataFrame:
 
     tables = [pl.DataFrame(schema=LABEL_COLUMNS)]
     for task in tasks:
-        setup = {**vars(task.where), "method": task.outline.method, "kind": task.outline.kind}
-        setup |= {"multilabel": True} if task.outline.multilabel else {}
-        setup |= {"accurate": task.outline.accurate}
         names = aliases.read_aliases(task.collection.store, task.id)
         rows = [
-            {"kind": "task", "text": json.dumps(setup)},
+            {"kind": "task", "text": json.dumps(_setup_of(task))},
             *({"kind": "class", "label": k, "text": v} for k, v in task.definitions.items()),
             *({"kind": "alias", "label": v, "text": k} for k, v in names.items()),
         ]
@@ -115,7 +111,7 @@ def restore_labels(tree: Tree, path: str | Path, who: str) -> Restored:
 def _restore_task(tree: Tree, name: str, rows: pl.DataFrame, who: str) -> int:
     store = tree.collection.store
     existing = [task.id for task in read_outlines(store) if class_key(task.name) == class_key(name)]
-    task_id = existing[0] if existing else _add_task(tree.collection, name, rows)
+    task_id = existing[0] if existing else tree.add_task(_plan_of(name, rows), is_saved=True)
     for alias, target in rows.filter(kind="alias").select("text", "label").iter_rows():
         aliases.merge(store, task_id, [alias], target)
     given, outline = [], tree.teaching(task_id).outline
@@ -147,7 +143,15 @@ def _restore_task(tree: Tree, name: str, rows: pl.DataFrame, who: str) -> int:
     return record_given(tree.teaching(task_id), given, Step(who, "file")).added
 
 
-def _add_task(collection: Collection, name: str, rows: pl.DataFrame) -> int:
+def _setup_of(task: BaseTask) -> dict[str, Any]:
+    outline = task.outline
+    setup = {**vars(task.where), "method": outline.method, "kind": outline.kind}
+    setup |= {"multilabel": True} if outline.multilabel else {}
+    return setup | {"accurate": outline.accurate}
+
+
+def _plan_of(name: str, rows: pl.DataFrame) -> TaskPlan:
+    """From the row that `_setup_of` made. With none, the labels say what the task is."""
     setup: dict[str, Any] = json.loads("".join(rows.filter(kind="task")["text"]) or "{}")
     method, kind = setup.pop("method", DEFAULT_METHOD), setup.pop("kind", "classes")
     defined = dict(rows.filter(kind="class").select("label", "text").iter_rows())
@@ -157,8 +161,4 @@ def _add_task(collection: Collection, name: str, rows: pl.DataFrame) -> int:
     classes = defined or each_class(lists).unique(maintain_order=True).to_list()
     if kind == "targets" and accurate is None:  # Format 1 kept its speed as its method.
         method, accurate = DEFAULT_METHOD, method != "fast"
-    if accurate is None:
-        accurate = encoders.is_small(collection, collection.filtered(where))
-    return editing.add_task(
-        collection.store, collection.posts, name, classes, where, method, kind, multilabel, accurate
-    )
+    return TaskPlan(name, classes, where, method, kind, multilabel, accurate)

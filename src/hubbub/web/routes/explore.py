@@ -10,7 +10,7 @@ import polars as pl
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from hubbub.project import explore
+from hubbub.project import explore, listing
 from hubbub.report.wording import readable
 from hubbub.store.exclusions import describe_exclusions
 from hubbub.store.filters import Filter
@@ -41,14 +41,10 @@ class Spam(BaseModel):
 
 @router.post("/explore/posts")
 def matching_posts(project: OpenProject, looking: Looking) -> dict[str, Any]:
-    posts, chosen = project.posts, project.matching(looking.where)
-    showable = project.tree.showable(looking.where, chosen)
-    rows = explore.scattered(posts, showable, looking.skip + PAGE + 1)[looking.skip :]
-    found = searched_words(posts.corpus, looking.where.search)
-    return {
-        "posts": plain_cards(posts, rows[:PAGE], found),
-        "more": len(rows) > PAGE,
-        "total": int(chosen.sum()),
+    listed = listing.matching(project.tree, looking.where, PAGE, looking.skip)
+    found = searched_words(project.posts.corpus, looking.where.search)
+    return listed._asdict() | {
+        "posts": plain_cards(project.posts, listed.posts, found),
         "of": int(project.collection.included().sum()),
         "described": str(looking.where),
         "hint": search_hint(looking.where.search),

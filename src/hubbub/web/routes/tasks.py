@@ -121,8 +121,8 @@ def classes_in_column(project: OpenProject, column: str) -> dict[str, Any]:
 
 @router.post("/tasks")
 def add_task(project: OpenProject, draft: TaskDraft) -> dict[str, int]:
-    classes, how = editing.codebook(draft.classes), (draft.method, draft.kind, draft.multilabel)
-    return {"id": project.tree.add_task(draft.name, classes, draft.where, *how)}
+    fields: dict[str, Any] = vars(draft) | {"classes": editing.codebook(draft.classes)}
+    return {"id": project.tree.add_task(editing.TaskPlan(**fields))}
 
 
 @router.post("/restored-tasks/{task_id}")

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
 from hubbub.errors import HubbubError
-from hubbub.models.themes.themes import OTHER, DraftClass
+from hubbub.models.themes.themes import DraftClass
 from hubbub.progress import Progress
 from hubbub.project.project import Project
 from hubbub.project.themes import ProjectThemes, atlas_of
@@ -88,7 +88,7 @@ def examples(project: OpenProject, themes: Shown, theme: int) -> list[dict[str, 
 
 @router.post("/themes/{key}/codebook")
 def codebook(themes: Shown, grouping: Grouping) -> list[dict[str, Any]]:
-    classes = themes.codebook(grouping.groups, None if grouping.multilabel else OTHER)
+    classes = themes.drafted(grouping.groups, grouping.multilabel)
     return [entry._asdict() for entry in classes]
 
 
@@ -105,7 +105,7 @@ def alike(project: OpenProject, jobs: RunningJobs, wanted: AlikeWanted) -> dict[
 
     def work(progress: Progress) -> dict[str, Any]:
         rows = atlas_of(project.tree, wanted.where, 0, progress).alike(post)
-        return {"posts": _cards(project, project.collection.in_sight(rows)[:EXAMPLES])}
+        return {"posts": _cards(project, rows[:EXAMPLES])}
 
     return jobs.start(work)
 
