@@ -310,7 +310,7 @@ def test_a_second_coder_works_blind_and_disagreements_are_settled(project, task,
     assert project.shares(task).equals(before)
 
     audit.settle(disputed.post, None)
-    assert audit.disagreements()[0].settled == "can't tell"
+    assert audit.disagreements()[0].settlement == "can't tell"
     assert audit.agreement().select("unsettled", "alpha").row(0) == (4, agreement["alpha"])
     assert "can't tell" in project.shares(task)["class"]
     counted = answers(project.tree, [1]).filter("counts")
@@ -496,7 +496,7 @@ def test_a_double_coded_answer_stays_and_a_settlement_is_not_overruled_unawares(
     ben.settle(question.post, "against", overrule=True)
     assert ana.disagreements()[0].settlements == {"Ana": "other", "Ben": "against"}
     assert ben.undo() == question.post
-    assert ana.disagreements()[0].settled == "other"
+    assert ana.disagreements()[0].settlement == "other"
 
 
 def test_bad_requests_are_explained(project, task):

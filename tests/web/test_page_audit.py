@@ -102,7 +102,7 @@ def test_two_people_share_a_batch_and_settle_a_disagreement(project, task, serve
     expect(two.get_by_role("row", name="Opinion 2 50%")).to_be_visible()
     two.locator(f'.dispute[data-post="{disputed}"]').get_by_role("button", name="other").click()
     expect(two.get_by_text("1 settled")).to_be_visible()
-    assert audit.disagreements()[0].settled == "other"
+    assert audit.disagreements()[0].settlement == "other"
 
 
 def test_a_changed_definition_asks_again_until_vouched_for(

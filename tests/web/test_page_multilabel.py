@@ -78,7 +78,7 @@ def test_an_audit_follows_ticks_down_a_cascade_and_settles_them(page, serve, pro
     page.locator(".dispute").get_by_role("button", name="cost").click()
     page.get_by_role("button", name="Settle as ticked").click()
     expect(page.get_by_text("settled it as none of these")).to_be_visible()
-    assert audit.disagreements()[0].settled == []
+    assert audit.disagreements()[0].settlement == []
 
 
 def test_explore_filters_by_several_classes_of_a_task(page, serve, project):

@@ -212,7 +212,7 @@ class Audit:
         """
         disputed = [each for each in self.disagreements() if each.post == post]
         if task is None and disputed:
-            task = min(disputed, key=lambda each: each.settled is not None).task
+            task = min(disputed, key=lambda each: each.settlement is not None).task
         level = self.level(task)
         queue.record(level, "settle", post, _said(level, label), self.who, overrule=overrule)
 

@@ -32,7 +32,7 @@ class Disagreement:
     settlements: dict[str, Named]  # By whoever settled it, oldest first. The last counts.
 
     @property
-    def settled(self) -> Named | None:
+    def settlement(self) -> Named | None:
         return next(reversed(self.settlements.values()), None)
 
 
@@ -68,7 +68,7 @@ def agreement_on(sheet: Sheet, level: Level) -> AgreementNote:
     return AgreementNote(
         posts=len(twice),
         agreed=len(twice) - len(disputed),
-        unsettled=len(disputed - codings.settled.keys()),
+        unsettled=len(disputed - codings.settlements.keys()),
         alpha=None if np.isnan(alpha) else alpha,
     )
 
@@ -80,13 +80,13 @@ def disagreements(sheet: Sheet, reader: str) -> list[Disagreement]:
         shown = dict(zip(sheet.posts.tolist(), sheet.shown[level.id].tolist(), strict=True))
         codings = sheet.codings[level.id]
         for post, by in _coded_twice(sheet, level).items():
-            said, settled = (
+            said, settlements = (
                 {line.who: level.named(codings.answer(line)) for line in lines.values()}
-                for lines in (by, codings.settled.get(post, {}))
+                for lines in (by, codings.settlements.get(post, {}))
             )
             if len({*map(codings.answer, by.values())}) > 1 and post not in unseen:
                 text = sheet.collection.posts.text(shown[post])
-                found.append(Disagreement(post, text, level.outline.name, said, settled))
+                found.append(Disagreement(post, text, level.outline.name, said, settlements))
     return found
 
 

@@ -19,7 +19,7 @@ class Codings:
 
     level: Level
     given: dict[int, dict[str, AnswerLine]] = field(default_factory=dict)  # First coder first.
-    settled: dict[int, dict[str, AnswerLine]] = field(default_factory=dict)  # The last one counts.
+    settlements: dict[int, dict[str, AnswerLine]] = field(default_factory=dict)  # The last counts.
     outdated: list[AnswerLine] = field(default_factory=list)  # Given under other classes.
     schemes: set[int] = field(default_factory=set)  # Those that count today.
 
@@ -30,11 +30,13 @@ class Codings:
         return next(iter(self.given.get(post, {}).values()), None)
 
     def settlement(self, post: int) -> AnswerLine | None:
-        return next(reversed(self.settled.get(post, {}).values()), None)
+        return next(reversed(self.settlements.get(post, {}).values()), None)
 
     def counting(self) -> dict[int, AnswerLine]:
         """The line that figures rest on: the settlement, or else the first coder's answer."""
-        lines = (self.settlement(post) or self.first(post) for post in self.given | self.settled)
+        lines = (
+            self.settlement(post) or self.first(post) for post in self.given | self.settlements
+        )
         return {line.post: line for line in lines if line}
 
     def final(self) -> dict[int, Answer]:
@@ -46,7 +48,7 @@ class Codings:
 
     def stale(self) -> set[int]:
         """The posts that were answered only under other classes."""
-        return {line.post for line in self.outdated} - self.given.keys() - self.settled.keys()
+        return {line.post for line in self.outdated} - self.given.keys() - self.settlements.keys()
 
     def stale_schemes(self) -> set[int]:
         """Those whose answers could be kept. Ticks that say nothing of a class can't be."""
@@ -64,7 +66,7 @@ def read_codings(level: Level, lines: Iterable[AnswerLine]) -> Codings:
         if line.scheme not in codings.schemes or level.read(line) is None:
             codings.outdated.append(line)
         elif line.action == "settle":
-            settlements = codings.settled.setdefault(line.post, {})
+            settlements = codings.settlements.setdefault(line.post, {})
             settlements.pop(key, None)
             settlements[key] = line
         else:

@@ -154,7 +154,7 @@ def undoable(sheet: Sheet, who: str, second: bool, tab: Tab = ANY_TAB) -> Answer
     given = codings.given.get(line.post, {})
     if len(given) < 2 or line not in given.values():
         return line
-    is_open = line != codings.first(line.post) and line.post not in codings.settled
+    is_open = line != codings.first(line.post) and line.post not in codings.settlements
     return line if second and is_open else None
 
 
@@ -222,8 +222,8 @@ def _refuse_if_settled(level: Level, post: int, said: Said, who: str) -> None:
     if standing is None or coder_key(standing.who) == coder_key(who):
         return
     if level.read(standing) != level.read(said):
-        settled = level.named(codings.answer(standing))
+        settlement = level.named(codings.answer(standing))
         raise HubbubError(
             f"{standing.who} has already settled this post as "
-            f"{as_words(settled)}. That stands, unless you overrule it."
+            f"{as_words(settlement)}. That stands, unless you overrule it."
         )
