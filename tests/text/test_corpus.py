@@ -85,6 +85,7 @@ def test_half_an_emoji_and_empty_input():
 def test_ids_depend_on_neither_threads_nor_batches(monkeypatch):
     texts = made_up_posts(20_000, words=200_000)
     corpora = [join_corpora([read_corpus(texts[at : at + 900]) for at in range(0, 20_000, 900)])]
+    monkeypatch.setattr("hubbub.text.corpus._LONGEST_RUN", 50_000)
     for threads in (1, 5):
         monkeypatch.setattr(config, "NUMBA_NUM_THREADS", threads)
         corpora.append(read_corpus(texts))

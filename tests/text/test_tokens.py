@@ -139,6 +139,13 @@ def test_every_ascii_character_at_every_position():
     assert words == [word for text in texts for word in words_of(text)]
 
 
+@pytest.mark.parametrize("text", ["late, @a_ #b: 5 !! :) x", "é @c.com a@d. (e) 1,0 www.a.co f"])
+def test_words_are_the_same_wherever_a_window_ends(text):
+    for lead in range(1, 70):
+        assert words_of(f"{('ab' * 35)[:lead]} {text}")[1:] == words_of(text)
+        assert words_of(" " * lead + text) == words_of(text)
+
+
 def test_reading_text_imports_nothing_slow():
     script = (
         "import sys; from hubbub.text import corpus, duplicates, ngrams; texts = ['a b'] * 100;"

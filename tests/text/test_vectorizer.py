@@ -60,6 +60,12 @@ def test_an_unknown_word_breaks_an_ngram():
     assert vectorizer.transform([]).shape == (0, 1)
 
 
+def test_a_given_corpus_is_left_as_it_was():
+    corpus = read_corpus(["late late again", "again"])
+    Vectorizer().fit(corpus).transform(corpus)
+    assert corpus.tokens.tolist() == [0, 0, 1, 1]
+
+
 def test_part_of_a_corpus_gives_only_its_own_words():
     corpus = read_corpus(["a b", "b c"])
     vectorizer = Vectorizer().fit(corpus.take([1]))

@@ -4,6 +4,8 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from io import BytesIO
+from itertools import count
 from operator import length_hint
 from typing import Any, TypeAlias
 
@@ -50,7 +52,8 @@ def rough_offsets(column: TextColumn) -> np.ndarray:
         return buffers_of(column)[1]
     step = len(column) // _SAMPLED + 1
     sizes = np.array([0, *map(length_hint, column[::step])], np.int64)
-    return sizes.repeat(step)[step - 1 : step + len(column)].cumsum()
+    offsets = sizes.repeat(step)[step - 1 : step + len(column)]
+    return offsets.cumsum(out=offsets)
 
 
 def buffers_between(column: TextColumn, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
@@ -129,11 +132,15 @@ def _from_list(texts: list) -> pa.LargeStringArray:
 def encoded(texts: list, first_row: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Python's objects, as `buffers_of` would give them."""
     try:
-        parts = list(map(str.encode, texts))
+        return _end_to_end(map(str.encode, texts), len(texts))
     except (TypeError, UnicodeError):  # Some text must be mended, or named in an error.
-        parts = [_encode(text, row) for row, text in enumerate(texts, first_row)]
-    sizes = np.fromiter(map(len, [b"", *parts]), np.int64, len(parts) + 1)
-    return np.frombuffer(b"".join(parts), np.uint8), read_only(sizes.cumsum())
+        return _end_to_end(map(_encode, texts, count(first_row)), len(texts))
+
+
+def _end_to_end(parts: Iterable[bytes], rows: int) -> tuple[np.ndarray, np.ndarray]:
+    data, offsets = BytesIO(), np.zeros(rows + 1, np.int64)
+    np.fromiter(map(data.write, parts), np.int64, rows).cumsum(out=offsets[1:])
+    return np.frombuffer(data.getvalue(), np.uint8), read_only(offsets)
 
 
 def _encode(text: Any, row: int) -> bytes:

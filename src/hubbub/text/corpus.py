@@ -1,14 +1,15 @@
 """Posts as word ids. Text is read once, here, and all later work is on these arrays."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hubbub.text.column import as_column, buffers_of, rough_offsets
 from hubbub.text.kernels.compiled import (
+    bits_before,
+    in_order,
     in_threads,
     inlined,
     kernel,
@@ -16,6 +17,7 @@ from hubbub.text.kernels.compiled import (
     spans_of,
     thread_spans,
     threads_for,
+    with_room,
 )
 from hubbub.text.kernels.interpreted import ReluctantKernel
 from hubbub.text.kernels.word_table import WordTable, padded
@@ -23,6 +25,8 @@ from hubbub.text.tokens import read_words
 from hubbub.text.vocabulary import Vocabulary
 
 Part = tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]]  # As `read_words` gives.
+# Bytes of text for a thread. Each run is joined on as it ends, and the next reuses its memory.
+_LEAST_RUN, _LONGEST_RUN = 200_000, 1 << 22
 _STRETCH = 1 << 23  # Tokens.
 _GLANCE = 64  # Tokens, which a search rules out together.
 
@@ -153,8 +157,12 @@ def read_corpus(texts: Any, table: WordTable | None = None) -> Corpus:
     """
     column = as_column(texts)
     offsets = rough_offsets(column)
-    runs = [(column, first, offsets[first : last + 1]) for first, last in thread_spans(offsets)]
-    return _join(in_threads(read_words, runs), table)
+    size = int(offsets[-1] - offsets[0])
+    threads = threads_for(size // _LEAST_RUN)
+    spans = spans_of(offsets, threads * (1 + size // (threads * _LONGEST_RUN)))
+    runs = [(column, first, offsets[first : last + 1]) for first, last in spans]
+    parts = in_order(read_words, runs)
+    return _join(parts, table or WordTable.for_text(size), len(column), size // 3)
 
 
 def join_corpora(corpora: Sequence[Corpus]) -> Corpus:
@@ -163,26 +171,21 @@ def join_corpora(corpora: Sequence[Corpus]) -> Corpus:
         (corpus.tokens, corpus.starts[1:], padded(*buffers_of(corpus.vocabulary.words)))
         for corpus in corpora
     ]
-    return _join(parts) if parts else read_corpus([])
+    table = WordTable(sum(len(corpus.vocabulary) for corpus in corpora), 0)
+    room = sum(len(corpus.tokens) for corpus in corpora)
+    return _join(parts, table, sum(map(len, corpora)), room)
 
 
-def _join(parts: list[Part], table: WordTable | None = None) -> Corpus:
-    # Runs of one file share many words, so two of them are a fair first guess at the whole.
-    table = table or WordTable(
-        sum(len(offsets) for _, _, (_, offsets) in parts[:2]),
-        sum(int(offsets[-1]) for _, _, (_, offsets) in parts[:2]),
-    )
-    tokens = np.empty(sum(len(part[0]) for part in parts), np.int32)
-    starts = np.zeros(sum(len(part[1]) for part in parts) + 1, np.int64)
-    jobs, size, row = [], 0, 1
+def _join(parts: Iterable[Part], table: WordTable, posts: int, room: int) -> Corpus:
+    """`room` is a guess at the number of tokens. What isn't used of it is never touched."""
+    tokens, starts = np.empty(room, np.int32), np.zeros(posts + 1, np.int64)
+    size, row = 0, 1
     for own_tokens, counts, words in parts:
-        jobs.append(
-            (read_only(own_tokens), table.add(*words), tokens[size : size + len(own_tokens)])
-        )
+        tokens = with_room(tokens, size, len(own_tokens))
+        _renumber(read_only(own_tokens), table.add(*words), tokens[size:])
         np.add(counts, size, out=starts[row : row + len(counts)])
         size, row = size + len(own_tokens), row + len(counts)
-    in_threads(_renumber, jobs)
-    return Corpus(Vocabulary.of_table(table), tokens, starts)
+    return Corpus(Vocabulary.of_table(table), tokens[:size], starts)
 
 
 def renumber(tokens: np.ndarray, ids: np.ndarray) -> np.ndarray:
@@ -239,7 +242,7 @@ def _mark_holders(tokens: np.ndarray, starts: np.ndarray, run: tuple, mask: np.n
         for i in range(len(block)):  # A bit for each, with no branch, so that it is vectorised.
             hits |= np.int64((block[i] == a) | (block[i] == b) | (block[i] == c)) << i
         while hits:
-            at, matched = low + trailing_zeros(hits), 1  # type: ignore[call-arg]
+            at, matched = low + bits_before(hits), 1
             hits &= hits - 1
             while matched < length and at + matched < starts[-1]:
                 if not _is_among(tokens[at + matched], ids, edges[matched], edges[matched + 1]):

@@ -102,21 +102,39 @@ def find_ngrams(corpus: Corpus, longest: int) -> tuple[Ngrams, Layers]:
 
 
 def count_ngrams(
-    layers: Layers, starts: np.ndarray, columns: int, *, binary: bool = False, dtype: Any = np.int32
+    layers: Layers,
+    starts: np.ndarray,
+    columns: int,
+    *,
+    binary: bool = False,
+    dtype: Any = np.int32,
+    overwrite: bool = False,
 ) -> "csr_matrix":
     """A matrix of shape (posts, columns) that counts the ids of all the layers, but for -1.
 
-    A row holds each column once, in the order of the text.
+    A row holds each column once, in the order of the text. With `overwrite`, the layers are not
+    needed again, and the matrix may take their memory.
     """
-    return count_rows(layers, starts, columns, binary, dtype).matrix()
+    return count_rows(layers, starts, columns, binary, dtype, overwrite).matrix()
 
 
 def count_rows(
-    layers: Layers, starts: np.ndarray, columns: int, binary: bool, dtype: Any
+    layers: Layers,
+    starts: np.ndarray,
+    columns: int,
+    binary: bool,
+    dtype: Any,
+    overwrite: bool = False,
 ) -> SparseRows:
     room = len(layers) * int(starts[-1])
-    indices, counts = np.empty(room, np.int32), np.empty(0 if binary else room, np.int32)
-    lengths, depth = starts[1:] - starts[:-1], len(layers)
+    if overwrite and len(layers) == 1:  # Writing never overtakes reading.
+        indices = layers[0].view()
+        indices.setflags(write=True)
+    else:
+        indices = np.empty(room, np.int32)
+    counts = np.empty(0 if binary else room, np.int32)
+    indptr, depth = np.zeros(len(starts), np.int32 if room < 2**31 else np.int64), len(layers)
+    lengths = np.subtract(starts[1:], starts[:-1], out=indptr[1:])
     slots = 8 << (depth * int(lengths.max(initial=0))).bit_length()
 
     def count_run(first: int, last: int) -> slice:
@@ -134,8 +152,7 @@ def count_rows(
             indices[size:end], counts[size:end] = indices[filled], counts[filled]
         size = end
     data = np.ones(size, dtype) if binary else counts[:size].astype(dtype, copy=False)
-    indptr = np.zeros(len(starts), np.int32 if size < 2**31 else np.int64)
-    lengths.cumsum(out=indptr[1:])
+    lengths.cumsum(dtype=lengths.dtype, out=lengths)
     return SparseRows(data, indices[:size].astype(indptr.dtype, copy=False), indptr, columns)
 
 

@@ -15,7 +15,7 @@ from hubbub.text.column import (
     rough_offsets,
 )
 from hubbub.text.kernels.characters import CLASSES, DIGIT, MARK, READINGS, character_at, learn
-from hubbub.text.kernels.compiled import PADDING, byte_at, eight_at, put_eight, spans_of
+from hubbub.text.kernels.compiled import PADDING, byte_at, eight_at, put_eight, spans_of, with_room
 from hubbub.text.kernels.folding import UNTRACED, fold, room_to_fold
 from hubbub.text.kernels.interpreted import ReluctantKernel
 from hubbub.text.kernels.splitting import split
@@ -57,8 +57,7 @@ def read_words(
     that the tokens point to. Two of those can be equal, having differed until tidied.
     """
     size = int(offsets[-1] - offsets[0])
-    expected = min(size // 2, 16 * int(size**0.6)) + 1  # A vocabulary grows by Heaps' law.
-    table = WordTable(expected, min(size, 16 * expected))
+    table = WordTable.for_text(size)
     tokens, counts = np.empty(size // 3 + 8, np.int32), np.empty(len(offsets) - 1, np.int64)
     total = room = 0
     for first, last in spans_of(offsets, size // _BLOCK):
@@ -68,8 +67,7 @@ def read_words(
             folded, bounds = np.empty(room, np.uint8), np.empty(2 * room, np.int64)
         post_ends = fold(data, block, folded)
         count = split(folded, post_ends, CLASSES, bounds, UNTRACED, counts[first:last])
-        if total + count > len(tokens):
-            tokens = np.concatenate([tokens[:total], np.empty(total + count, np.int32)])
+        tokens = with_room(tokens, total, count)
         table.add(folded, bounds[: 2 * count], 2, out=tokens[total : total + count])
         if total:
             counts[first:last] += total

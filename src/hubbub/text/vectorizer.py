@@ -77,16 +77,17 @@ class Vectorizer(TransformerMixin, BaseEstimator):
         if not len(corpus.tokens):
             raise HubbubError("The texts hold no words, or only those that are to be dropped.")
         ngrams, layers = find_ngrams(corpus, self.ngram_range[1])
-        matrix = self._count(layers, corpus, len(ngrams))
+        layers, width = layers[self.ngram_range[0] - 1 :], len(ngrams)
         columns = None  # Each n-gram's column or -1, unless they are the same.
         is_all = corpus is not texts and not self._drops_words() and self.ngram_range[0] == 1
         if not is_all or self._limits_columns():
-            wanted = self._choose_columns(matrix)
+            wanted = self._choose_columns(self._count(layers, corpus, width))
             ngrams, old_ids = ngrams.keep(wanted)
             columns = np.where(wanted, np.cumsum(wanted, dtype=np.int32) - 1, np.int32(-1))
-            matrix = self._count(layers, corpus, int(wanted.sum()), columns)
-            columns = columns[old_ids]
-        self.ngrams_, self._columns, self._width = ngrams, columns, matrix.shape[1]
+            layers = [renumber(layer, columns) for layer in layers]
+            columns, width = columns[old_ids], int(wanted.sum())
+        matrix = self._count(layers, corpus, width, overwrite=True)
+        self.ngrams_, self._columns, self._width = ngrams, columns, width
         self.__dict__.pop("vocabulary_", None)
         return matrix
 
@@ -95,7 +96,10 @@ class Vectorizer(TransformerMixin, BaseEstimator):
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         corpus = self._read(texts)
-        return self._count(self.ngrams_.layers(corpus), corpus, self._width, self._columns)
+        layers = self.ngrams_.layers(corpus)[self.ngram_range[0] - 1 :]
+        if self._columns is not None:
+            layers = [renumber(layer, self._columns) for layer in layers]
+        return self._count(layers, corpus, self._width, overwrite=layers[0] is not corpus.tokens)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Each column's word, or its words with a space between them."""
@@ -133,12 +137,11 @@ class Vectorizer(TransformerMixin, BaseEstimator):
         return corpus.without(dropped)
 
     def _count(
-        self, layers: Layers, corpus: Corpus, width: int, columns: np.ndarray | None = None
+        self, layers: Layers, corpus: Corpus, width: int, overwrite: bool = False
     ) -> csr_matrix:
-        layers = layers[self.ngram_range[0] - 1 :]
-        if columns is not None:
-            layers = [renumber(layer, columns) for layer in layers]
-        return count_ngrams(layers, corpus.starts, width, binary=self.binary, dtype=self.dtype)
+        return count_ngrams(
+            layers, corpus.starts, width, binary=self.binary, dtype=self.dtype, overwrite=overwrite
+        )
 
     def _drops_words(self) -> bool:
         return self.stop_words is not None or not self.punctuation or not self.numbers
@@ -160,7 +163,8 @@ class Vectorizer(TransformerMixin, BaseEstimator):
         return wanted
 
     def _read_stop_words(self) -> Any:
-        words = [] if self.stop_words is None else self.stop_words
+        if (words := self.stop_words) is None:
+            return []
         if isinstance(words, str):
             if words != "english":
                 raise HubbubError(f'stop_words must be "english" or a list, not {words!r}.')

@@ -1,10 +1,10 @@
 """What the text kernels share: how they are compiled, a few machine operations, and threads."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,6 +24,7 @@ inlined: Any = njit(forceinline=True, **_INTERNAL)
 _operation: Any = intrinsic
 
 PADDING = 16  # Spare bytes after a buffer, so that a kernel can read eight at a time.
+WINDOW = 64  # Bytes that `bits_between` reads.
 LOOKAHEAD = 32  # How many look-ups ahead a hash table's memory is asked for.
 MOST_THREADS = 8  # Each has a vocabulary of its own, and merging them is serial.
 EACH_BYTE = 0x0101010101010101
@@ -93,14 +94,29 @@ def put_eight(typing: Any, data: Any, at: Any, eight: Any) -> Any:
 
 
 @_operation
-def bytes_before(typing: Any, flags: Any) -> Any:
-    """How many of the eight bytes come before the first that is not zero."""
+def bits_before(typing: Any, flags: Any) -> Any:
+    """How many of the 64 bits come before the lowest that is set."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        zeros = builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
-        return builder.lshr(zeros, ir.Constant(ir.IntType(64), 3))
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
 
     return types.int64(types.int64), build
+
+
+@_operation(prefer_literal=True)
+def bits_between(typing: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
+    """A bit for each of the WINDOW bytes from data[at], set if the byte is from low to high."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), WINDOW)
+        address = _address(context, builder, signature, arguments, 8)
+        window = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        first, last = (bound.literal_value for bound in signature.args[2:])
+        past_first = builder.sub(window, vector(first))
+        inside = builder.icmp_unsigned("<=", past_first, vector(last - first))
+        return builder.bitcast(inside, ir.IntType(WINDOW))
+
+    return types.int64(data, types.int64, low, high), build
 
 
 @_operation
@@ -116,6 +132,12 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.int64), build
+
+
+@inlined
+def bytes_before(flags: int) -> int:
+    """How many of the eight bytes come before the first that is not zero."""
+    return bits_before(flags) >> 3
 
 
 @inlined
@@ -152,6 +174,15 @@ def read_only(array: Any, dtype: Any = None) -> np.ndarray:
     return view
 
 
+def with_room(array: np.ndarray, used: int, more: int) -> np.ndarray:
+    """The array, or else a longer one that starts with its `used` items."""
+    if used + more <= len(array):
+        return array
+    longer = np.empty(2 * (used + more), array.dtype)
+    longer[:used] = array[:used]
+    return longer
+
+
 def spans_of(starts: np.ndarray, parts: int) -> list[tuple[int, int]]:
     """Cut the rows that `starts` bounds into at most `parts` runs of about equal content."""
     rows = len(starts) - 1
@@ -178,3 +209,13 @@ def in_threads(job: Callable[..., Result], arguments: Iterable[tuple]) -> list[R
     with ThreadPoolExecutor(min(len(others), MOST_THREADS)) as pool:
         running = [pool.submit(job, *each) for each in others]
         return [job(*first), *(future.result() for future in running)]
+
+
+def in_order(job: Callable[..., Result], arguments: Sequence[tuple]) -> Iterator[Result]:
+    """The same, but each result can be used and dropped while the threads work on later ones."""
+    if (threads := threads_for(len(arguments))) == 1:
+        return starmap(job, arguments)
+    pool = ThreadPoolExecutor(threads)
+    results = pool.map(lambda each: job(*each), arguments)
+    pool.shutdown(wait=False)
+    return results

@@ -9,6 +9,7 @@ from hubbub.text.kernels.characters import EMOJI, EMOJI_PART, LAST_CODE, charact
 from hubbub.text.kernels.compiled import (
     PADDING,
     TOP_BITS,
+    WINDOW,
     between,
     byte_at,
     bytes_before,
@@ -29,7 +30,7 @@ UNTRACED = np.empty(0, np.int64)
 
 
 def room_to_fold(offsets: np.ndarray) -> int:
-    return characters.MOST_GROWTH * int(offsets[-1] - offsets[0]) + len(offsets) + 2 * PADDING
+    return characters.MOST_GROWTH * int(offsets[-1] - offsets[0]) + len(offsets) + PADDING + WINDOW
 
 
 def fold(

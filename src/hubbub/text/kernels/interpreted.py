@@ -5,6 +5,7 @@ Numba takes seconds to compile the tokenizer, and Python a moment to run it on a
 
 import struct
 from collections.abc import Callable
+from functools import cache
 from operator import getitem
 from types import FunctionType
 from typing import Any
@@ -12,16 +13,37 @@ from typing import Any
 import numpy as np
 from numba.extending import is_jitted
 
-from hubbub.text.kernels.compiled import byte_at, bytes_before, eight_at, is_kept, kernel, put_eight
+from hubbub.text.kernels.compiled import (
+    WINDOW,
+    bits_before,
+    bits_between,
+    byte_at,
+    eight_at,
+    is_kept,
+    kernel,
+    put_eight,
+)
 
 ALLOWANCE = 150_000  # Items, for each kernel in each process: a few tenths of a second.
 _EACH_CALL = 500  # What a call costs, as items.
 _EIGHT = struct.Struct("<q")
+
+
+@cache
+def _digits(low: int, high: int) -> bytes:
+    return bytes(b"01"[low <= byte <= high] for byte in range(256))
+
+
+def _bits_between(data: memoryview, at: int, low: int, high: int) -> int:
+    return int(bytes(data[at : at + WINDOW])[::-1].translate(_digits(low, high)), 2)
+
+
 _OPERATIONS = {
     byte_at: getitem,
     eight_at: lambda data, at: _EIGHT.unpack_from(data, at)[0],
     put_eight: _EIGHT.pack_into,
-    bytes_before: lambda flags: 8 - len(_EIGHT.pack(flags).lstrip(b"\0")),
+    bits_before: lambda flags: ((int(flags) - 1) & ~int(flags) & (1 << 64) - 1).bit_length(),
+    bits_between: _bits_between,
 }
 
 

@@ -4,8 +4,6 @@ Each `_end` function takes a position and returns the end of the token there, or
 if there is no such token. A blank follows each post, so looking ahead never reaches the next one.
 """
 
-import string
-
 import numpy as np
 
 from hubbub.text.kernels.characters import (
@@ -30,7 +28,10 @@ from hubbub.text.kernels.characters import (
 )
 from hubbub.text.kernels.compiled import (
     TOP_BITS,
+    WINDOW,
     between,
+    bits_before,
+    bits_between,
     byte_at,
     bytes_before,
     eight_at,
@@ -44,7 +45,8 @@ from hubbub.text.kernels.interpreted import ReluctantKernel
 LINK = "<link>"  # What every link is read as. No text gives this token in another way.
 
 _BLANK, _HASH, _AT, _DOT, _COLON, _SLASH, _HYPHEN, _UNDERSCORE = b" #@.:/-_"
-_APOSTROPHE, _BACKTICK, _ZERO, _NINE, _A, _Z = b"'`09az"
+_APOSTROPHE, _BACKTICK, _ZERO, _NINE, _A, _Z, _BANG, _TILDE = b"'`09az!~"
+_LONGEST_REACH = WINDOW - 2  # A mark is judged by the byte after it, and the top bit is the sign.
 _LONGEST_HOST = 64  # Bounds the look-ahead, so that "a.a.a.a…" takes linear time.
 
 
@@ -56,7 +58,6 @@ _LINK, _LINK_SIZE = _packed(LINK), len(LINK)
 _HTTP, _HTTPS, _WWW = _packed("http:/"), _packed("https:/"), _packed("www.")
 _PICTURE = _packed("pic.twit")
 _HANDLE_DOMAINS = tuple(_packed(name) for name in ["social", "com", "org", "net", "app", "dev"])
-_STANDS_ALONE = set_of(string.punctuation)
 _NOT_IN_LINK = set_of('"<>')
 _NOT_LAST_IN_LINK = set_of(".,;:!?'()[]")
 
@@ -76,39 +77,67 @@ def split(
     token_ends[i], which is further for a link; that array can be empty, if it is not wanted.
     counts[post] is the number of tokens up to the post's end.
     """
-    at, count = np.int64(1), 0  # Typed, or every helper is compiled again for the constant.
+    at, count = int(np.int64(1)), 0  # Typed, or every helper is compiled again for the constant.
     for post in range(len(post_ends)):
         post_end = post_ends[post]
         while at < post_end:
-            end = _ascii_end(text, at)
-            if byte_at(text, end + 1) == _BLANK and _STANDS_ALONE[byte_at(text, end)]:
-                end += end == at  # A word before one mark, as in "late, again", or that mark.
-                word_end = end
-            elif end > at and byte_at(text, end) == _BLANK:
-                word_end = end
-            else:
-                kind, after = class_at(text, at, classes)
-                if kind in (SPACE, JOINER):
-                    at = after
+            if byte_at(text, at) < 0x80:
+                starts, ends, reach = _simple_tokens(text, at, post_end)
+                while ends:
+                    start, end = at + bits_before(starts), at + bits_before(ends)
+                    count = _note(words, token_ends, count, start, end, end)
+                    starts, ends = starts & starts - 1, ends & ends - 1
+                step = min(bits_before(starts), reach)
+                at += step
+                if at >= post_end or (step > 0 and reach == _LONGEST_REACH):
                     continue
-                if kind >= DIGIT:
-                    end = _link_end(text, at, end, classes)
-                    if end > at:
-                        put_eight(text, at, eight_at(text, at) & -1 << 8 * _LINK_SIZE | _LINK)
-                        word_end = at + _LINK_SIZE
-                    else:
-                        word_end = end = _before_link(text, at, _word_end(text, at, classes))
-                elif kind == SYMBOL:
-                    word_end = end = _before_link(text, at, _symbol_end(text, at, classes))
+            kind, after = class_at(text, at, classes)
+            if kind in (SPACE, JOINER):
+                at = after
+                continue
+            if kind >= DIGIT:
+                end = _link_end(text, at, _ascii_end(text, at), classes)
+                if end > at:
+                    put_eight(text, at, eight_at(text, at) & -1 << 8 * _LINK_SIZE | _LINK)
+                    word_end = at + _LINK_SIZE
                 else:
-                    word_end = end = _cluster_end(text, at, classes)
-            words[np.uint64(2 * count)], words[np.uint64(2 * count + 1)] = at, word_end
-            if len(token_ends):
-                token_ends[count] = end
-            count += 1
+                    word_end = end = _before_link(text, at, _word_end(text, at, classes))
+            elif kind == SYMBOL:
+                word_end = end = _before_link(text, at, _symbol_end(text, at, classes))
+            else:
+                word_end = end = _cluster_end(text, at, classes)
+            count = _note(words, token_ends, count, at, word_end, end)
             at = end + (byte_at(text, end) == _BLANK)
         counts[post] = count
     return count
+
+
+@inlined
+def _simple_tokens(text: np.ndarray, at: int, post_end: int) -> tuple[int, int, int]:
+    """Bits for where tokens start and end, as far from `at` as they are simple, and that distance.
+
+    Simple are ASCII words and tags, and single marks before a blank, as in "@rail late, again".
+    Most tokens are, and finding them a window at a time spares the processor many wrong guesses.
+    """
+    letters, blanks = bits_between(text, at, _A, _Z), bits_between(text, at, _BLANK, _BLANK)
+    signs = bits_between(text, at, _AT, _AT) | bits_between(text, at, _HASH, _HASH)
+    opens_tag = signs & (blanks << 1 | 1) & letters >> 1
+    plain = letters | bits_between(text, at, _ZERO, _NINE) | opens_tag
+    in_tag = plain | bits_between(text, at, _UNDERSCORE, _UNDERSCORE)
+    marks = bits_between(text, at, _BANG, _TILDE) & ~in_tag & blanks >> 1
+    reach = min(bits_before(~(plain | blanks | marks)), post_end + 1 - at, _LONGEST_REACH)
+    starts, ends = plain & ~(plain << 1) | marks, plain << 1 & ~plain | marks << 1
+    return starts, ends & (1 << reach) - 1, reach
+
+
+@inlined
+def _note(
+    words: np.ndarray, token_ends: np.ndarray, count: int, start: int, word_end: int, end: int
+) -> int:
+    words[np.uint64(2 * count)], words[np.uint64(2 * count + 1)] = start, word_end
+    if len(token_ends):
+        token_ends[count] = end
+    return count + 1
 
 
 @inlined

@@ -36,9 +36,16 @@ class WordTable:
         """Start with room for so many words of so many bytes in all."""
         self.count = 0
         self._factor = compiled.HASH_FACTOR
-        self._slots = np.zeros(4 * (words + 1), np.int64)
+        # Not `zeros`, whose pages would each fault twice: when first read, and when written.
+        self._slots = np.full(4 * (words + 1), 0, np.int64)
         self._offsets = np.zeros(words + 2, np.int64)
         self._data = np.empty(size + PADDING, np.uint8)
+
+    @classmethod
+    def for_text(cls, size: int) -> "WordTable":
+        """With room for the words that so many bytes of posts are likely to hold."""
+        words = min(size // 2, 16 * int(size**0.6)) + 1  # A vocabulary grows by Heaps' law.
+        return cls(words, min(size, 16 * words))
 
     def buffers(self) -> tuple[np.ndarray, np.ndarray]:
         """The words' padded bytes, and their offsets."""
