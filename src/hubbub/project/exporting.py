@@ -25,7 +25,6 @@ from hubbub.project.tree import Tree
 from hubbub.store import exclusions
 from hubbub.store.filters import Filter
 from hubbub.store.parts import originals
-from hubbub.store.posts import Posts
 from hubbub.store.tombstones import erased_posts
 
 MANY_POSTS = 1_000_000  # Beyond these, an export frees what fitted its models, if no page needs it.
@@ -103,17 +102,7 @@ def _results(tree: Tree, tasks: Sequence[Task | TargetTask], progress: Progress)
 
 
 def _predicted(state: State) -> Results:
-    return task_results(replace(state, pool=_with_repeats(state.posts, state.pool)))
-
-
-def _with_repeats(posts: Posts, pool: np.ndarray) -> np.ndarray:
-    """A repeated row is in no pool, but it is a post that is, and has that post's results."""
-    repeats, firsts = posts.repeats
-    if not len(repeats):
-        return pool
-    wider = pool.copy()
-    wider[repeats] |= pool[firsts]
-    return wider
+    return task_results(replace(state, pool=state.posts.with_repeats(state.pool)))
 
 
 def _reasons(collection: Collection, keep: np.ndarray) -> Results:
@@ -167,7 +156,7 @@ def target_results(task: TargetTask, progress: Progress) -> Results:
     repeats = pl.DataFrame(list(posts.repeats), ["repeat", "post"], orient="col")
     again = found.join(repeats, on="post", maintain_order="left").drop("post")
     found = pl.concat([found, again.rename({"repeat": "post"}).select(found.columns)])
-    name, pool = task.name, _with_repeats(posts, task.pool())
+    name, pool = task.name, posts.with_repeats(task.pool())
     return lambda span: spans_column(name, _within(found, span), pool[span]).to_frame()
 
 

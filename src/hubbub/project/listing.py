@@ -52,10 +52,7 @@ def answered(
     elif only is None:
         labels = [label for label in labels if counts(label, outline)]
     else:
-        position = outline.position(only)
-        same = {
-            c.id for c in outline.classes + outline.retired if outline.position(c.id) == position
-        }
+        same = set(outline.ids_at(outline.position(only)))
         labels = [label for label in labels if same.intersection(class_ids(label))]
     rows = [label.post for label in reversed(labels) if label.post is not None]
     return _page(teaching, rows, len(rows), n, shown)

@@ -29,9 +29,7 @@ LABEL_COLUMNS = {
 def task_labels(posts: Posts, outline: Outline, standing: Standing) -> pl.DataFrame:
     """Labels of a removed class are left out, until it is restored."""
     names: dict[int | None, str | None] = {None: None}
-    for entry in outline.classes + outline.retired:
-        if (position := outline.position(entry.id)) is not None:
-            names[entry.id] = outline.classes[position].name
+    names |= {class_id: outline.classes[at].name for class_id, at in outline.positions.items()}
     rows: list[tuple] = []
     ticks = tick_reader(outline)
     for label in [*standing.posts.values(), *standing.words.values()]:

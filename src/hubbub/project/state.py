@@ -178,9 +178,7 @@ def within_pool(model: TextPredictor, posts: Posts, pool: np.ndarray) -> Predict
     """An accurate model is fast outside its task's pool, where the encoder has read nothing."""
     if not isinstance(model, AccurateScorer):
         return model
-    (repeats, firsts), wider = posts.repeats, pool.copy()
-    wider[repeats] = pool[firsts]  # A repeated row is in no pool, but its text has been read.
-    return model.reading_only(wider)
+    return model.reading_only(posts.with_repeats(pool))
 
 
 def assign(pool: np.ndarray, labelled: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -190,7 +188,6 @@ def assign(pool: np.ndarray, labelled: np.ndarray, predicted: np.ndarray) -> np.
 
 
 def taught_by(outline: Outline, standing: Standing, reads_definitions: bool = False) -> Taught:
-    positions = {c.id: outline.position(c.id) for c in outline.classes + outline.retired}
     taught = Taught({}, {}, [], [], (len(outline.classes),) if outline.multilabel else ())
     if reads_definitions:
         taught.definitions.update({c.name: c.definition for c in outline.classes if c.definition})
@@ -205,6 +202,6 @@ def taught_by(outline: Outline, standing: Standing, reads_definitions: bool = Fa
                 skipped.append(subject)  # type: ignore[arg-type]
             elif label.ticks is not None:
                 counted[subject] = ticks(label.ticks)  # type: ignore[index, assignment]
-            elif (position := positions.get(label.class_id or 0)) is not None:
+            elif (position := outline.position(label.class_id)) is not None:
                 counted[subject] = position  # type: ignore[index]
     return taught

@@ -217,11 +217,11 @@ def counts(label: Label | None, outline: Outline) -> bool:
 
 def marked_spans(label: Label, outline: Outline) -> list[Span]:
     """Those of a removed class are set aside."""
-    spans = [
-        (start, end, outline.position(of)) for start, end, of in json.loads(label.spans or "[]")
-    ]
+    marks = json.loads(label.spans or "[]")
     return [
-        Span(start, end, outline.classes[at].name) for start, end, at in spans if at is not None
+        Span(start, end, entry.name)
+        for start, end, of in marks
+        if (entry := outline.counted_as(of))
     ]
 
 

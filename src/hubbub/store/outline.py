@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, count
 
 from hubbub.errors import HubbubError
@@ -49,12 +50,29 @@ class Outline:
     def names(self) -> list[str]:
         return [entry.name for entry in self.classes]
 
+    @cached_property
+    def positions(self) -> dict[int | None, int]:
+        """By id, where in `classes` a class's labels count today. A removed one has no entry."""
+        places: dict[int | None, int] = {entry.id: at for at, entry in enumerate(self.classes)}
+        merges = {entry.id: entry.merged_into for entry in self.retired}
+        for class_id, into in merges.items():
+            while into in merges:
+                into = merges[into]
+            if into in places:
+                places[class_id] = places[into]
+        return places
+
     def position(self, class_id: int | None) -> int | None:
-        """Where in `classes` a label given to this class counts today; None if it was removed."""
-        retired = {entry.id: entry.merged_into for entry in self.retired}
-        while class_id in retired:
-            class_id = retired[class_id]
-        return next((i for i, entry in enumerate(self.classes) if entry.id == class_id), None)
+        return self.positions.get(class_id)
+
+    def counted_as(self, class_id: int | None) -> Class | None:
+        """The class itself, or the one that it was merged into; None if it was removed."""
+        position = self.position(class_id)
+        return None if position is None else self.classes[position]
+
+    def ids_at(self, position: int | None) -> list[int]:
+        """The id of the class at a position, and those of any that were merged into it."""
+        return [c.id for c in self.classes + self.retired if self.position(c.id) == position]
 
     def find(self, name: str) -> Class:
         """The class of this name, whatever its case and spacing."""

@@ -159,6 +159,15 @@ class Posts:
         chosen[self.groups[np.asarray(rows, np.int64)]] = True
         return chosen[self.groups]
 
+    def with_repeats(self, pool: np.ndarray) -> np.ndarray:
+        """A repeated row is in no pool, but it is a post that is, and has that post's results."""
+        repeats, firsts = self.repeats
+        if not len(repeats):
+            return pool
+        wider = pool.copy()
+        wider[repeats] |= pool[firsts]
+        return wider
+
     def table(self, rows: Sequence[int] | np.ndarray) -> pl.DataFrame:
         """What the pages show of some posts: `post`, `text`, `time`, `author` and `copies`."""
         rows = np.asarray(rows, np.int64)

@@ -39,8 +39,7 @@ def checked_ticks(outline: Outline, by_id: Mapping[int, Any]) -> str:
 def unticked(stored: str | None, outline: Outline, position: int | None) -> str:
     """The same ticks, if there are any, with a blank for one class and those merged into it."""
     ticks = {int(class_id): mark for class_id, mark in json.loads(stored or "{}").items()}
-    same = [c.id for c in outline.classes + outline.retired if outline.position(c.id) == position]
-    return stored_ticks(ticks | dict.fromkeys(same, False))
+    return stored_ticks(ticks | dict.fromkeys(outline.ids_at(position), False))
 
 
 def ticked_ids(stored: str) -> list[int]:
@@ -49,13 +48,12 @@ def ticked_ids(stored: str) -> list[int]:
 
 def tick_reader(outline: Outline) -> Callable[[str], Ticks]:
     """From stored ticks to today's classes. Of classes that were merged, any tick counts."""
-    positions = {str(c.id): outline.position(c.id) for c in outline.classes + outline.retired}
 
     @cache
     def read(stored: str) -> Ticks:
         ticks = [UNASKED] * len(outline.classes)
         for class_id, mark in json.loads(stored).items():
-            if (position := positions.get(class_id)) is not None:
+            if (position := outline.position(int(class_id))) is not None:
                 ticks[position] = max(ticks[position], mark)
         return tuple(ticks)
 

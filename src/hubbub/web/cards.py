@@ -63,8 +63,8 @@ def taught_cards(
     read_ticks = tick_reader(outline)
     for card in cards:
         if label := standing.posts.get(int(posts.groups[card["post"]])):
-            position = outline.position(label.class_id)
-            card["label"] = None if position is None else outline.classes[position].id
+            entry = outline.counted_as(label.class_id)
+            card["label"] = entry.id if entry else None
             if label.ticks is not None:
                 card["label"] = read_ticks(label.ticks)
             card |= {"skipped": label.action == "skip", "who": label.who}

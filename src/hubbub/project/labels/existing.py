@@ -268,10 +268,9 @@ def _says_the_same(old: Label, line: Given, outline: Outline, read: Callable[[st
         return old.spans is not None and theirs == ours
     if line.name is None:
         return old.action == "skip"
-    position = outline.position(old.class_id)
-    if position is None:
+    if (entry := outline.counted_as(old.class_id)) is None:
         return False
-    names = (outline.classes[position].name, outline.numbered(old.class_id).name)  # If merged.
+    names = (entry.name, outline.numbered(old.class_id).name)  # If merged.
     return class_key(line.name) in map(class_key, names)
 
 

@@ -23,9 +23,8 @@ class Choice(BaseModel):
 def current(task: ThisTask) -> Choice:
     if (model := outside_model(task.collection.store, task.id)) is None:
         return Choice(columns=None)
-    names = task.classes
-    positions = {cell: task.outline.position(of) for cell, of in model.classes.items()}
-    classes = {cell: names[at] for cell, at in positions.items() if at is not None}
+    entries = {cell: task.outline.counted_as(of) for cell, of in model.classes.items()}
+    classes = {cell: entry.name for cell, entry in entries.items() if entry}
     if model.class_column is None:
         return Choice(columns={name: column for column, name in classes.items()}, name=model.name)
     return Choice(columns=model.class_column, name=model.name, spellings=classes)
