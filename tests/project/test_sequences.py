@@ -1,8 +1,9 @@
-"""Random imports, corrections, labels, exclusions, erasures, audits, freezes and exports.
+"""Random imports, corrections, labels, marks, exclusions, erasures, audits, freezes and exports.
 
 After each, the project must hold what a few dictionaries say that it should, and nothing erased.
 """
 
+import json
 import random
 import shutil
 from dataclasses import dataclass
@@ -38,6 +39,12 @@ class Post:
     def time(self):
         return datetime(2024, 3, 14, 9, 1, 7) + timedelta(minutes=61 * self.number)
 
+    @property
+    def target(self):
+        """The first of its words, which in a retweet is further on."""
+        start = self.text.index(self.words)
+        return [start, start + len(self.words.split()[0]), colour(self.text)]
+
     def row(self, shape, author_as=str):
         values = (str(10**12 + self.number), str(self.time), author_as(self.author), self.text)
         row = {name: value for name, value in zip(shape, values, strict=True) if name}
@@ -70,6 +77,9 @@ class Study:
         self.everyone = all_posts(self.chance)
         self.project = Project(folder / "p.hubbub", who="first", encoder=None)
         self.project.add_task("Colour", CLASSES)
+        self.project.add_targets("Targets", CLASSES)
+        self.marking = random.Random(seed)  # Marks come between the other actions.
+        self.marks = []  # The keys of the posts whose first word was marked, oldest first.
         self.rows = []  # By key: each row's post, or None once erased.
         self.notes = {}  # By post: its latest cell in the column "note".
         self.labels = {}  # By words.
@@ -84,6 +94,9 @@ class Study:
 
     def words_of(self, keys):
         return {self.rows[key].words for key in keys if self.rows[key]}
+
+    def standing_marks(self):
+        return {self.rows[key].words: key for key in self.marks}
 
     def is_barred(self, post):
         return any(
@@ -164,6 +177,15 @@ class Study:
         self.project.task().label_post(key, name)
         self.labels[self.rows[key].words] = name
 
+    def mark(self):
+        post = self.rows[key := self.marking.choice(self.living())]
+        if self.project.collection.hidden()[key]:
+            with pytest.raises(HubbubError, match="audit"):
+                self.project.targets().mark(key, [post.target])
+            return
+        self.project.targets().mark(key, [post.target])
+        self.marks.append(key)
+
     def audit(self):
         """Finish any batch that is open; or draw one, and perhaps leave it half answered."""
         audit, most = self.project.audit(), 100
@@ -211,6 +233,11 @@ class Study:
         assert self.project.preview_erasure(**wanted).total == rows
         assert self.project.erase(**wanted) == rows
         self.erased |= going
+        staying = [key for key in self.living() if self.rows[key] not in going]
+        for key in self.standing_marks().values():  # A mark passes only to the very same text.
+            heirs = [each for each in staying if self.rows[each].text == self.rows[key].text]
+            self.marks += [] if key in staying else heirs[:1]
+        self.marks = [key for key in self.marks if key in staying]
         self.rows = [None if post in going else post for post in self.rows]
         left = {post.words for post in self.rows if post}
         self.excluded_words &= left
@@ -219,7 +246,9 @@ class Study:
     def freeze(self):
         if self.labels and self.project.matching().any():
             self.frozen.append(f"model {len(self.frozen)}")
-            self.project.freeze(self.frozen[-1])
+            self.project.freeze(self.frozen[-1], "Colour")
+            if self.marks:
+                self.project.freeze(f"tagger {len(self.frozen)}", "Targets")
 
     def reopen(self):
         self.project.close()
@@ -253,6 +282,7 @@ class Study:
         assert sum(project.task().counts().values()) == len(counted) or not self.labels
 
         self.check_audit(counted)
+        self.check_targets(counted)
 
         held, shown = everything_in(project), " ".join(f"{p.author} {p.text}" for p in posts)
         secrets = [f"tel{post.number:03}x" for post in self.erased] + list(self.erased_authors)
@@ -260,6 +290,22 @@ class Study:
         assert [each for each in secrets if each not in shown and each.encode() in held] == []
         for name in self.frozen:
             assert project.frozen(name).predict(["it is red"])[0] in CLASSES
+
+    def check_targets(self, counted):
+        targets, marks = self.project.targets(), self.standing_marks()
+        given = {
+            post: json.loads(spans) for post, spans in targets.labels()["post", "label"].rows()
+        }
+        assert given == {key: [self.rows[key].target] for key in marks.values()}
+        if not marks:
+            return
+        found = {}
+        for row in targets.mentions().iter_rows(named=True):
+            assert row["post"] in counted
+            assert self.rows[row["post"]].text[row["start"] : row["end"]] == row["text"]
+            found.setdefault(row["post"], []).append([row["start"], row["end"], row["label"]])
+        for key in counted:  # Copies and retweets carry the mark, at their own offsets.
+            assert self.rows[key].words not in marks or found[key] == [self.rows[key].target]
 
     def check_audit(self, counted):
         project = self.project
@@ -288,6 +334,9 @@ def test_any_sequence_keeps_every_promise(tmp_path, everything_in, seed):
         for _ in range(25):
             done.append(study.chance.choice(ACTIONS) if len(study.living()) > 3 else "import_new")
             getattr(study, done[-1])()
+            if study.living() and study.marking.random() < 0.4:
+                done.append("mark")
+                study.mark()
             study.check(everything_in)
     except AssertionError as error:
         error.add_note(f"after {done}")
