@@ -1,5 +1,6 @@
 """A task's two speeds, and its codebook."""
 
+import shutil
 import threading
 
 import numpy as np
@@ -152,6 +153,7 @@ def test_tasks_share_the_imitation_and_a_later_command_finds_it(opened, made_up,
             spaces.add(learner._preparation.study().space())
     before, once = project.task("Two").probabilities(), len(solved)
     project.close()
+    shutil.rmtree(project.collection.cache / "model-2")
     assert np.array_equal(opened().task("Two").probabilities(), before)
     assert len(spaces) == 1 and len(solved) == once > 0
 

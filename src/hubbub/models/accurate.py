@@ -91,6 +91,9 @@ class AccurateScorer(TextPredictor):
         limited._readable = readable
         return limited
 
+    def reading_from(self, store: VectorStore) -> "AccurateScorer":
+        return AccurateScorer(self._fast, self._written, self._head, self.least_margin, store)
+
     def noting(self, about: Mapping[str, Any]) -> "AccurateScorer":
         return self._with(self._fast.noting(about), self._written)
 

@@ -20,6 +20,7 @@ from hubbub.models.predictor import TextPredictor
 from hubbub.project.askers import Handouts, readable_by
 from hubbub.project.collection import Collection, steady_posts
 from hubbub.project.encoders import uses_encoder
+from hubbub.project.kept_model import KeptModel
 from hubbub.project.learners import LearnerCache, encoder_at_work, pause_for
 from hubbub.project.outside.student import Outside
 from hubbub.project.pools import Pools
@@ -67,6 +68,7 @@ class Teaching:
         self.outside = Outside(collection, task_id)
         self._replay = Replay(collection.store, task_id)
         self._learners = LearnerCache(collection)
+        self._kept = KeptModel(collection, task_id)
         self._opened: dict[str | None, int] = {}  # The log's last step when each tab was first met.
         self._lock = threading.RLock()
 
@@ -145,6 +147,17 @@ class Teaching:
         learner.define(now.taught.definitions)
         return learner
 
+    def _fitted(self, now: Moment, *, or_earlier: bool = False) -> TextPredictor:
+        """The learner's model. One that only a new label would change is kept for next time."""
+        learner, learners = self._learner(now), self._learners
+        is_final = learner.encoder_status.state in ("ready", "off")
+        is_final &= not (or_earlier and learner.is_behind)
+        model_of = learners.latest_predictor if or_earlier else learners.predictor
+        model = model_of(now.outline, learner)
+        if is_final:
+            self._kept.remember(now, model)
+        return model
+
     @contextmanager
     def learner(self) -> Iterator[ActiveLearner]:
         """It is this thread's until the block ends."""
@@ -174,7 +187,7 @@ class Teaching:
             return Round(
                 outline=now.outline,
                 taught=taught,
-                predictor=self._learners.latest_predictor(now.outline, learner) if taught else None,
+                predictor=self._fitted(now, or_earlier=True) if taught else None,
                 posts=posts,
                 words=words,
                 word_counts=dict(zip(listed, learner.word_counts(listed), strict=True)),
@@ -210,7 +223,7 @@ class Teaching:
     def state(self, *, roughly: bool = False) -> State:
         """With the model as it is at this moment. After `wait`, that is the final one."""
         with self.current(roughly) as now:
-            own = self._learners.predictor(now.outline, self._learner(now)) if now.taught else None
+            own = (self._kept.of(now) or self._fitted(now)) if now.taught else None
             models = (self.collection.posts, now.pool, own, self.outside.filled_column(now))
             predictions = self.memo.get("predictions", models, lambda: Predictions(*models))
             hidden = self.collection.hidden()
@@ -229,7 +242,7 @@ class Teaching:
         if not self.has_model():
             return None
         with self.current() as now:
-            own = self._learner(now) if now.taught else None
+            own = self._learner(now) if now.taught and not self._kept.of(now) else None
             return encoder_at_work(own, self.outside.filler(now))
 
     def wait(self) -> None:
@@ -244,6 +257,7 @@ class Teaching:
         """Stop the encoder and free the memory. Whatever is asked for later is worked out again."""
         with self._lock:
             self._learners.close()
+            self._kept.close()
             self.outside.close()
             self.pools.forget()
             self.memo = Memo()
