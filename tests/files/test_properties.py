@@ -103,7 +103,9 @@ def test_any_bytes_give_posts_or_a_message(tmp_path_factory, parts, suffix):
     st.sampled_from(["%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M:%S", "%Y.%m.%d %H:%M:%S +00:00"]),
 )
 def test_times_agree_with_pythons_own(times, spelling):
-    found = TimeReader(day_first=True).read(pl.Series([time.strftime(spelling) for time in times]))
+    found = TimeReader(order="day_first").read(
+        pl.Series([time.strftime(spelling) for time in times])
+    )
     assert found.dt.replace_time_zone(None).to_list() == [
         time.replace(microsecond=0) for time in times
     ]

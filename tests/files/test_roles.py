@@ -1,6 +1,7 @@
 """Which column is which, and what times and ids mean."""
 
-from datetime import UTC, date, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
 
 import pandas as pd
 import polars as pl
@@ -8,6 +9,7 @@ import pytest
 
 from hubbub.errors import HubbubError
 from hubbub.files.posts import Choices, Roles, open_posts
+from hubbub.files.reading import Unanswered
 
 PROSE = ["the train was late again today", "what a lovely quiet journey home"]
 MOMENT = datetime(2024, 3, 15, 14, 30, tzinfo=UTC)
@@ -137,24 +139,57 @@ def test_the_zone_applies_only_to_times_without_one():
 def test_day_and_month_are_never_guessed(dates):
     file = dated(dates)
     assert [question.choice for question in file.questions] == ["day_first"]
-    with pytest.raises(HubbubError, match="--day-first or --month-first"):
+    with pytest.raises(HubbubError, match="--day-first, --month-first or --year-first"):
         file.table()
     assert file.table(needs=["text"]).posts["time"].is_null().all()
 
 
-@pytest.mark.parametrize("written", ["24. 3. 16.", "24.03.16.", "24. 3. 16. 9:30", "24. márc. 16."])
+@pytest.mark.parametrize(
+    "written",
+    ["24/03/16", "24-03-16 9:30", "24.03.16", "24/3/16", "24. 3. 16.", "24. márc. 16."],
+)
 def test_a_short_date_that_may_start_with_its_year_is_asked_about(written):
-    with pytest.raises(HubbubError, match="For year, month, day, as in Korea, say month first"):
+    with pytest.raises(HubbubError, match="the day, the month or the year come first"):
         times_of([written])
-    assert times_of([written], day_first=False)[0].date() == date(2024, 3, 16)
+    assert times_of([written], year_first=True)[0].date() == date(2024, 3, 16)
     assert times_of([written], day_first=True)[0].date() == date(2016, 3, 24)
 
 
 @pytest.mark.parametrize(
-    "written", ["24년 3월 16일", "24年3月16日", "2024. 3. 16.", "16. 3. 2024.", "16.03.24"]
+    "written", ["24년 3월 16일", "24年3月16日", "2024. 3. 16.", "16. 3. 2024.", "16-Mar-24"]
 )
 def test_a_date_that_shows_where_its_year_is_needs_no_question(written):
     assert times_of([written])[0].date() == date(2024, 3, 16)
+
+
+@pytest.mark.parametrize("year", [1999, 2009, 2012, 2024])
+@pytest.mark.parametrize("days", [1, 7, 31, 400])
+@pytest.mark.parametrize(
+    ("spelling", "answer"),
+    [
+        ("%d/%m/%y", {"day_first": True}),
+        ("%m/%d/%y", {"day_first": False}),
+        ("%y/%m/%d", {"year_first": True}),
+    ],
+)
+def test_short_dates_are_read_rightly_or_asked_about(year, days, spelling, answer):
+    dates = [date(year, 3, 8) + timedelta(n) for n in range(days)]
+    written = [each.strftime(spelling) for each in dates]
+    assert [time.date() for time in times_of(written, **answer)] == dates
+    if days > 30 and "day_first" in answer:
+        assert [time.date() for time in times_of(written)] == dates
+        return
+    with suppress(Unanswered):
+        assert [time.date() for time in times_of(written)] == dates
+
+
+def test_a_year_can_be_said_to_come_before_a_months_name():
+    assert times_of(["24-Mar-16"], year_first=True)[0].date() == date(2024, 3, 16)
+
+
+def test_dates_further_down_show_that_the_year_is_last():
+    times = times_of(["14/03/24 09:00"] * 150_000 + ["01/04/24 09:00"])
+    assert (times[0].date(), times[-1].date()) == (date(2024, 3, 14), date(2024, 4, 1))
 
 
 def test_short_dotted_dates_are_found_under_any_name():

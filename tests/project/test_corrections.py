@@ -81,6 +81,21 @@ def test_a_wrong_author_and_zone_are_put_right(fresh, write, rows, shape, how):
     assert fresh.change_import(1, **right) == []
 
 
+def test_an_order_of_dates_replaces_the_one_before(fresh, write, hubbub):
+    def day():
+        return str(fresh.posts.table([0])["time"][0].date())
+
+    path = write("a.csv", "id,date,text\n12345678,11/03/09,so late\n")
+    hubbub("import", fresh.path, path, "--year-first")
+    assert day() == "2011-03-09"
+    fresh.change_import("a.csv", day_first=True)
+    assert day() == "2009-03-11"
+    fresh.change_import("a.csv", year_first=True)
+    assert day() == "2011-03-09"
+    fresh.add_posts(path, day_first=False)
+    assert day() == "2009-11-03"
+
+
 def test_a_grown_file_is_read_as_it_was_last_time(fresh, write):
     lines = "date,text\n2024-03-14 09:10,one\n"
     fresh.add_posts(write("a.csv", lines), zone="Europe/Paris")

@@ -30,6 +30,20 @@ def test_each_question_has_its_own_control(page, serve, tmp_path):
     expect(page.get_by_text("date + time").first).to_be_visible()
 
 
+def test_choices_outlast_a_reload(page, serve, tmp_path):
+    (tmp_path / "ferry.csv").write_text("date,text\n24/03/16 09:10,the ferry was late again\n")
+    page.goto(serve("ferry.csv", "--encoder", "none").link)
+    page.get_by_role("button", name="Year first").click()
+    expect(page.get_by_text("16 Mar 2024, 09:10")).to_be_visible()
+    page.reload()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("16 Mar 2024, 09:10 to")).to_be_visible()
+    page.get_by_role("button", name="Change…").click()
+    page.get_by_label("Dates").select_option("day")
+    page.get_by_role("dialog").locator("button.primary").click()
+    expect(page.get_by_text("24 Mar 2016, 09:10 to")).to_be_visible()
+
+
 def test_a_question_far_down_the_file_is_asked_too(page, serve, tmp_path):
     rows = "13/06/2024 09:10,the ferry was late again\n" * 30_000 + "06/14/2024 09:10,so late\n"
     page.goto(serve("new.hubbub", "--encoder", "none").link)

@@ -32,6 +32,7 @@ Author = Annotated[str | None, _column('their author ("" for none)')]
 DayFirst = Annotated[
     bool | None, Option("--day-first/--month-first", help="How to read a date such as 01/02/2024.")
 ]
+YearFirst = Annotated[bool | None, Option("--year-first", help="Read 24/03/16 as 16 March 2024.")]
 Zone = Annotated[str, Option(metavar="NAME", help="The time zone of times that name none.")]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="Such as cp1252. Guessed if left out.")

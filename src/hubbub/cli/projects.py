@@ -32,6 +32,7 @@ def import_files(
     id: options.Id = None,
     author: options.Author = None,
     day_first: options.DayFirst = None,
+    year_first: options.YearFirst = None,
     zone: Annotated[
         str | None, Option(metavar="NAME", help="The time zone of times that name none. [UTC]")
     ] = None,
@@ -71,8 +72,9 @@ def import_files(
 
     if not (files or label or words or labels or change or encoder):
         raise HubbubError("Name a file to import.")
-    choices = {"text": text, "time": time, "id": id, "author": author, "day_first": day_first}
-    choices |= {"zone": zone, "encoding": encoding, "separator": separator, "sheet": sheet}
+    choices: dict[str, str | bool | None] = {"text": text, "time": time, "id": id, "author": author}
+    choices |= {"day_first": day_first, "year_first": year_first, "zone": zone}
+    choices |= {"encoding": encoding, "separator": separator, "sheet": sheet}
     path = options.project_path(folder)
     with undone_on_failure(path), Project(path, **options.encoder_option(encoder)) as project:
         if change:

@@ -92,7 +92,7 @@ class PostFile:
         self.questions = [*self._reader.questions, *questions]
         if self.roles.time and is_in_utc(self.roles.time):
             zone = "Etc/UTC"
-        self._times = TimeReader(self._reader.zone or zone, choices.day_first)
+        self._times = TimeReader(self._reader.zone or zone, choices.date_order)
         if self.roles.time is not None and "time" in needs:
             self._times.read(joined_times(self._head, self._parts["time"]))
             if question := self._times.question(self.roles.time):
@@ -138,7 +138,7 @@ class PostFile:
         """Read from the start, filling a new `report`. There is always at least one batch.
 
         A batch is about `size` bytes of the file. A question that stands raises a HubbubError at
-        once, unless it is about the order of day and month and a later date settles it.
+        once, unless it is about the order of dates and a later date settles it.
         """
         needs = self._needs if needs is None else ("text", *needs)
         for question in self.questions:
@@ -186,7 +186,7 @@ class PostFile:
         for rows, _ in self._reader.pieces(Report()) if question.choice == "day_first" else ():
             if column in rows.columns:
                 self._times.read(joined_times(rows, self._parts["time"]))
-            if self._times.examples.keys() & {"day first", "month first"}:
+            if self._times.shown.is_mixed or not self._times.shown.doubt():
                 break
         self.questions = [
             each for each in self.questions if each.choice not in ("day_first", "zone")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -12,6 +12,7 @@ from hubbub.files.limits import MB
 from hubbub.plurals import counted
 
 ROLES = ("text", "time", "id", "author")
+DATE_ORDER = ("day_first", "year_first")
 BATCH_ROWS = 100_000
 LISTED_REJECTIONS = 100
 
@@ -29,6 +30,19 @@ class Choices:
     encoding: str | None = None
     separator: str | None = None  # Between cells; or between posts, "line" or "file".
     sheet: str | None = None
+    year_first: bool | None = None  # For 24/03/16. If true, `day_first` has no say.
+
+    @property
+    def date_order(self) -> str | None:
+        if self.year_first:
+            return "year_first"
+        return {True: "day_first", False: "month_first", None: None}[self.day_first]
+
+
+def still_standing(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """The earlier choices that later ones don't replace. Two fields make one choice of order."""
+    replaced = {*later, *DATE_ORDER} if later.keys() & DATE_ORDER else later
+    return {name: value for name, value in earlier.items() if name not in replaced}
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import polars as pl
 from hubbub.errors import HubbubError
 from hubbub.files.cells import as_text, frame_of
 from hubbub.files.posts import Choices, PostFile, open_posts
+from hubbub.files.reading import still_standing
 from hubbub.progress import Progress
 from hubbub.project import erasure
 from hubbub.project.export_names import OWN_TEXT, written_by_hubbub
@@ -112,7 +113,7 @@ def earlier_choices(tree: Tree, source: Any, file: PostFile) -> dict[str, Any]:
 
 def _opened(tree: Tree, source: Any, choices: dict[str, Any]) -> Incoming:
     file = open_posts(source, Choices(**choices))
-    carried = {k: v for k, v in earlier_choices(tree, source, file).items() if k not in choices}
+    carried = still_standing(earlier_choices(tree, source, file), choices)
     own_text = [name for name in file.columns if OWN_TEXT.fullmatch(name)]
     if own_text and str(source) != "-" and not {"text"} & {*choices, *carried}:
         return Incoming(source, open_posts(source, Choices(**choices, text=own_text[-1])), choices)

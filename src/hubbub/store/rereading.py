@@ -10,6 +10,7 @@ import polars as pl
 from hubbub.errors import HubbubError
 from hubbub.files.cells import stack
 from hubbub.files.posts import Choices, PostFile, open_posts
+from hubbub.files.reading import DATE_ORDER, still_standing
 from hubbub.plurals import counted
 from hubbub.store import history
 from hubbub.store.correcting import refuse_if_marked
@@ -17,7 +18,8 @@ from hubbub.store.database import Store
 from hubbub.store.history import PastImport
 from hubbub.store.parts import ROLES, Part, list_parts, originals, put_parts, without_na
 
-CHOICES = (*ROLES, "zone", "day_first")
+TIME_CHOICES = ("zone", *DATE_ORDER)
+CHOICES = (*ROLES, *TIME_CHOICES)
 
 
 def reread(store: Store, earlier: PastImport, choices: dict[str, Any]) -> list[str]:
@@ -34,14 +36,15 @@ def reread(store: Store, earlier: PastImport, choices: dict[str, Any]) -> list[s
         if value not in (now.get(name), earlier.columns.get(name))
     }
     wanted = [role for role in ROLES if role in changed]
-    wanted += ["time"] * ("time" not in changed and bool({"zone", "day_first"} & set(changed)))
+    wanted += ["time"] * ("time" not in changed and bool(changed.keys() & TIME_CHOICES))
     parts = [part for part in list_parts(store) if part.import_id == earlier.number]
     if not wanted or not parts:
         return []
     if "text" in wanted:
         refuse_if_marked(store, np.arange(parts[0].first_post, parts[-1].span.stop))
         _refuse_if_audited(store, parts)
-    settings = {k: v for k, v in (now | changed).items() if k in (*wanted, "zone", "day_first")}
+    now = still_standing(now, changed) | changed
+    settings = {k: v for k, v in now.items() if k in (*wanted, *TIME_CHOICES)}
     file, read = _read(parts, Choices(**settings), wanted)
     counts = dict.fromkeys(wanted, 0)
     rewritten = list(_with_roles(parts, read, counts))
@@ -50,9 +53,8 @@ def reread(store: Store, earlier: PastImport, choices: dict[str, Any]) -> list[s
     report.columns = earlier.columns | {role: file.chosen[role] for role in wanted}
     if "time" in wanted:
         report.first_time, report.last_time = time_span(file)
-    revised = replace(
-        earlier, roles=roles, choices=earlier.choices | changed, report=asdict(report)
-    )
+    choices = still_standing(earlier.choices, changed) | changed
+    revised = replace(earlier, roles=roles, choices=choices, report=asdict(report))
     with store.writing():
         put_parts(store, rewritten)
         history.revise_import(store, revised)

@@ -7,6 +7,7 @@ import polars as pl
 
 from hubbub.files.cells import as_text, filled_cells
 from hubbub.files.columns import names
+from hubbub.files.columns.date_order import ORDERS
 from hubbub.files.columns.times import TimeReader
 from hubbub.files.reading import Question
 
@@ -39,7 +40,7 @@ class _Reading(NamedTuple):
     timed: bool
     zoned: bool
     variety: float  # The share of its times that are distinct.
-    seconds: list[pl.Series]  # With the day first, and with the month first.
+    seconds: list[pl.Series]  # In each order that fits.
 
 
 def guess_time(rows: pl.DataFrame, text: str) -> tuple[str | None, Question | None, list[str]]:
@@ -141,12 +142,12 @@ def is_in_utc(column: str) -> bool:
 def _read(rows: pl.DataFrame, parts: list[str]) -> _Reading | None:
     values, given = joined_times(rows, parts), len(filled_cells(rows, parts[0]))
     seconds, timed, zoned = [], False, False
-    for day_first in (True, False):
-        reader = TimeReader("Etc/GMT", day_first)
+    for order in ORDERS:
+        reader = TimeReader("Etc/GMT", order)
         if 2 * (times := reader.read_all(values)).count() >= given > 0:
             seconds.append(times.dt.epoch("s"))
             timed, zoned = reader.saw_clock or not reader.saw_local, not reader.saw_local
-        if not reader.examples:
+        if not reader.shown.examples:
             break
     return _Reading(timed, zoned, seconds[0].n_unique() / len(values), seconds) if seconds else None
 

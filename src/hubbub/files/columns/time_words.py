@@ -38,14 +38,16 @@ OFFSET = re.compile(r"(@ ?(?:[ap]m)?) ?\(?(?:gmt|utc)? ?([+-])(0?\d|1[0-4]):?([0
 ZONE_NAME = re.compile(
     r"[a-z]{3,}/[a-z_/-]{3,}|(?<=@ )(?:[ap]m )?([a-z. ]+ time(?: \(mexico\))?|[ep]t$)"
 )
-# 24. 3. 16. starts with its year in Korea and Hungary, and with its day in Croatia and Serbia.
-YEAR_MAY_LEAD = re.compile(r"(?<![\d.])\d\d\. ?\w+\. ?\d\d?\.(?!\d)")
+# 24. márc. 16. starts with its year in Hungary, and 16. ožu. 24. with its day in Croatia.
+ALL_DOTTED = re.compile(r"\d\d\. ?\w+\. ?\d\d?\.(?!\d)")
 YEAR_LEADS = re.compile(r"^\D*\d+ ?[年년]|오전|오후")
 
 
 class Words(NamedTuple):
     day_first: datetime | None = None  # The date, if it can be read that way round.
-    month_first: datetime | None = None  # With the month before the day, wherever the year is.
+    month_first: datetime | None = None
+    year_first: datetime | None = None
+    is_plain: bool = True  # Nobody would doubt its order, as in 16-Mar-24.
     half: int | None = None  # 0 for AM and 12 for PM.
     zone: str | None = None  # A name from the tz database, or "" for one that is not clear.
     east: int = 0  # Minutes ahead of that zone.
@@ -54,8 +56,8 @@ class Words(NamedTuple):
 def read_words(text: str) -> Words:
     """`text` is in lower case, with CLOCK_MARK for its clock. An unknown word leaves no date.
 
-    >>> read_words("fri, 15 march 2024 @ pm pacific daylight time")[1:]
-    (datetime.datetime(2024, 3, 15, 0, 0), 12, 'America/Los_Angeles', 0)
+    >>> read_words("fri, 15 march 2024 @ pm pacific daylight time")[2:]
+    (datetime.datetime(2024, 3, 15, 0, 0), True, 12, 'America/Los_Angeles', 0)
     """
     text, east, zone = re.sub(r"\b([ap])\. ?m\b\.?", r"\1m", text), None, None
     if offset := OFFSET.search(text):
@@ -88,15 +90,16 @@ def read_words(text: str) -> Words:
         month = next((months[word] for word in reversed(words) if word in months), 0)
         numbers.insert(1, str(month))
     first, second, third = numbers
-    if year_leads or len(first) == 4:
-        day_first = month_first = _date(first, second, third)
-    elif YEAR_MAY_LEAD.search(text):
-        day_first, month_first = _date(third, second, first), _date(first, second, third)
+    day_first, year_first = _date(third, second, first), _date(first, second, third)
+    if is_plain := year_leads or len(first) == 4:
+        day_first = month_first = year_first
     elif is_named:
-        day_first = month_first = _date(third, second, first)
+        month_first, year_first = day_first, year_first or day_first
+        is_plain = day_first == year_first or not ALL_DOTTED.search(text)
     else:
-        day_first, month_first = _date(third, second, first), _date(third, first, second)
-    return Words(day_first, month_first, half, zone if east is None else "UTC", east or 0)
+        month_first = _date(third, first, second)
+    zone = zone if east is None else "UTC"
+    return Words(day_first, month_first, year_first, is_plain, half, zone, east or 0)
 
 
 def _date(year: str, month: str, day: str) -> datetime | None:

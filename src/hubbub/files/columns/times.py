@@ -6,11 +6,12 @@ from datetime import date, time
 import polars as pl
 
 from hubbub.files.cells import as_text
-from hubbub.files.columns.time_words import CLOCK_MARK, YEAR_MAY_LEAD, Words, read_words
+from hubbub.files.columns.date_order import DateOrder
+from hubbub.files.columns.time_words import CLOCK_MARK, Words, read_words
 from hubbub.files.reading import Question
 
 UTC = pl.Datetime("us", "UTC")
-WORDS = dict(zip(Words._fields, (pl.Datetime, pl.Datetime, int, str, int), strict=True))
+WORDS = dict(zip(Words._fields, (*[pl.Datetime] * 3, bool, int, str, int), strict=True))
 # A date alone is put at this hour: at 10:00 UTC it is the same date from Hawaii to New Zealand.
 DATE_HOUR = 10
 # Spellings that machines write, which Polars reads many times faster than the general rule below.
@@ -42,26 +43,19 @@ class TimeReader:
     '2024-03-15T14:30:00+00:00'
     """
 
-    def __init__(self, zone: str = "UTC", day_first: bool | None = None) -> None:
-        self.zone, self.day_first = zone, day_first
-        # One example of each that was seen: "day first", "month first", "either", "unclear zone".
-        self.examples: dict[str, str] = {}
+    def __init__(self, zone: str = "UTC", order: str | None = None) -> None:
+        """`order` is one of `date_order.ORDERS`, or None to go by the dates."""
+        self.zone, self.order, self.shown = zone, order, DateOrder()
+        self._unclear_zone: str | None = None  # An example.
         self.saw_local = False  # Some time had no zone of its own.
         self.saw_clock = False  # Some such time had a time of day.
 
     def question(self, column: str) -> Question | None:
-        seen, otherwise = self.examples, 'or --time "" to do without times.'
-        shown = [seen[order] for order in ("day first", "month first") if order in seen]
-        if self.day_first is None and (len(shown) == 2 or ("either" in seen and not shown)):
-            dates = '" and "'.join(shown or [seen["either"]])
-            has = "both" if shown else "dates like"
-            asks = (
-                f'The column "{column}" has {has} "{dates}". Does the day or the month come first?'
-            )
-            if YEAR_MAY_LEAD.search(dates):
-                asks += " For year, month, day, as in Korea, say month first."
-            return Question("day_first", asks, f"Say --day-first or --month-first, {otherwise}")
-        if self.zone == "UTC" and (example := seen.get("unclear zone")):
+        otherwise = 'or --time "" to do without times.'
+        if not self.order and (doubt := self.shown.doubt()):
+            hint = f"Say --day-first, --month-first or --year-first, {otherwise}"
+            return Question("day_first", f'The column "{column}" has {doubt}', hint)
+        if self.zone == "UTC" and (example := self._unclear_zone):
             asks = f'The column "{column}" has times like "{example}". Which zone is it?'
             return Question("zone", asks, f"Give --zone a name such as Europe/London, {otherwise}")
         return None
@@ -143,8 +137,7 @@ class TimeReader:
         said = self._read_rests(distinct, tidy.str.replace(CLOCK, f"$1 {CLOCK_MARK}"))
         hour = (hour % 12 + said["half"]).set(hour > 12, None).fill_null(hour)
         seconds = 3600 * hour + 60 * (minute - said["east"]) + second.fill_null(0)
-        day_first = "day first" in self.examples if self.day_first is None else self.day_first
-        days = said["day_first" if day_first else "month_first"]
+        days = said[self.order or self.shown.likeliest]
         local = days + (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
         dates = days.set(hour.is_not_null(), None).dt.replace(hour=DATE_HOUR)
         self.saw_local |= dates.count() > 0
@@ -155,24 +148,15 @@ class TimeReader:
         return texts.replace_strict(distinct, times, return_dtype=UTC)
 
     def _read_rests(self, texts: pl.Series, rests: pl.Series) -> pl.DataFrame:
-        """A row of `Words` for each rest. What they show of order and zone goes in `examples`."""
-        firsts, said = rests.is_first_distinct(), {}
-        for text, rest in zip(texts.filter(firsts), rests.filter(firsts), strict=True):
-            said[rest] = words = read_words(rest)
-            if words.day_first != words.month_first:
-                self.examples.setdefault(_order_shown(words, rest), text)
-            if words.zone == "":
-                self.examples.setdefault("unclear zone", text)
+        """A row of `Words` for each rest. What they show of order and zone is kept."""
+        firsts = rests.is_first_distinct()
+        distinct = rests.filter(firsts)
+        said = dict(zip(texts.filter(firsts), map(read_words, distinct), strict=True))
+        self.shown.see(said)
+        unclear = (text for text, words in said.items() if words.zone == "")
+        self._unclear_zone = self._unclear_zone or next(unclear, None)
         table = pl.DataFrame(list(said.values()), WORDS, orient="row")
-        return table[rests.replace_strict(list(said), range(len(said)))]
-
-
-def _order_shown(words: Words, text: str) -> str:
-    if words.day_first and words.month_first:
-        return "either"
-    if re.search(r"\d-\d\d?-\d\d\b", text):  # 24-02-15 might also start with its year.
-        return "either"
-    return "day first" if words.day_first else "month first"
+        return table[rests.replace_strict(distinct, range(len(said)))]
 
 
 def _zoned(times: pl.Series, zone: str) -> pl.Series:

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from hubbub.errors import HubbubError
 from hubbub.files.columns import names
 from hubbub.files.posts import Choices, open_posts
+from hubbub.files.reading import still_standing
 from hubbub.progress import Progress
 from hubbub.project.importing import earlier_choices, made_choices
 from hubbub.project.labels.existing import labels_from_words, spans_from_file
@@ -85,7 +86,8 @@ def preview(
     path = _path(request, key)
     with suppress(HubbubError):  # The preview says what is wrong with the file.
         carried = earlier_choices(project.tree, path, open_posts(path, choices))
-        choices = Choices(**carried | made_choices(choices))
+        made = made_choices(choices)
+        choices = Choices(**still_standing(carried, made), **made)
     return preview_of(path, choices, whole)
 
 

@@ -5,21 +5,20 @@ import { zoneNames } from "../lib/choices.js";
 import { ask, chooseFiles, runJob, withProgress } from "../lib/dialogs.js";
 import { field, h, select } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
+import { chosenOrder, DATE_ORDERS, orderChoices } from "./dates.js";
 
 const ROLES = { text: "Text", time: "Time", id: "Id", author: "Author" };
-const DATE_ORDERS = [["", "Work it out"], ["true", "Day first: 31/01/2024"], ["false", "Month first: 01/31/2024"]];
 
 /** Each resolves to a title and lines that say what changed, or to null. */
 export async function changeDialog({ file, name, columns, available, choices }) {
   const role = (key) => select([...(key === "text" ? [] : [["", "None"]]), ...new Set([columns[key], ...available].filter(Boolean))], { value: columns[key] ?? "" });
   const roles = Object.keys(ROLES).map((key) => [key, role(key)]);
   const zone = select([...new Set([...zoneNames(), choices.zone ?? "UTC"])], { value: choices.zone ?? "UTC" });
-  const order = select(DATE_ORDERS, { value: String(choices.day_first ?? "") });
+  const order = select([["", "Work it out"], ...DATE_ORDERS], { value: chosenOrder(choices) });
   let news = null;
 
   async function submit() {
-    const chosen = { ...Object.fromEntries(roles.map(([key, { value }]) => [key, value])), zone: zone.value };
-    if (order.value) chosen.day_first = order.value === "true";
+    const chosen = { ...Object.fromEntries(roles.map(([key, { value }]) => [key, value])), zone: zone.value, ...orderChoices(order.value) };
     const lines = await runJob(`Reading ${name} again`, post(`imports/${file}`, chosen));
     news = { title: lines.length ? `Changed how ${name} is read` : "Nothing changed", lines };
   }

@@ -5,17 +5,16 @@ import { zoneNames } from "../lib/choices.js";
 import { runJob } from "../lib/dialogs.js";
 import { button, field, fill, h, select } from "../lib/dom.js";
 import { when, zone } from "../lib/format.js";
+import { chosenOrder, DATE_ORDERS, orderChoices } from "./dates.js";
 
 const ROLES = { text: "Text", time: "Time", id: "Id", author: "Author" };
-const DATE_ORDERS = [["true", "Day first: 31/01/2024"], ["false", "Month first: 01/31/2024"]];
 const ENCODINGS = ["utf-8", "windows-1252", "utf-16", "windows-1250", "windows-1251", "mac-roman", "gb18030", "shift_jis"];
 const SEPARATORS = { line: "Each line is a post", file: "Each file is a post" };
 const UNCHOSEN = "\n"; // No column has this name.
 
-const chosen = {}; // By upload. Importing one file draws the page again, with the others still on it.
-
 export function previewPanel({ upload, name }, onImported) {
-  const choices = (chosen[upload] ??= {});
+  // They outlast a reload, and the redrawing of the page when another file is imported.
+  const choices = JSON.parse(sessionStorage.getItem(`choices ${upload}`)) ?? {};
   const body = h(".stack", h("p.muted", "Looking at the file…"));
   const kind = h("span.muted.grow");
   const problem = h("p.error", { role: "alert" });
@@ -25,8 +24,8 @@ export function previewPanel({ upload, name }, onImported) {
   const newest = latest();
   let found;
 
-  function choose(choice, value) {
-    choices[choice] = value;
+  function choose(made) {
+    sessionStorage.setItem(`choices ${upload}`, JSON.stringify(Object.assign(choices, made)));
     return look();
   }
 
@@ -46,14 +45,14 @@ export function previewPanel({ upload, name }, onImported) {
   /** A question about a column is answered by that column's menu, below. */
   function asked({ choice, asks, options }) {
     const answers = {
-      day_first: () => DATE_ORDERS.map(([value, label]) => button("", label, () => choose(choice, value === "true"))),
-      separator: () => options.map((value) => button("", SEPARATORS[value], () => choose(choice, value))),
+      day_first: () => DATE_ORDERS.map(([value, label]) => button("", label, () => choose(orderChoices(value)))),
+      separator: () => options.map((value) => button("", SEPARATORS[value], () => choose({ [choice]: value }))),
       sheet: () => menu("Sheet with the posts", options),
       zone: () => menu("Zone of these times", zoneNames().filter((name) => name !== "UTC")),
       encoding: () => menu("Encoding of the file", ENCODINGS),
     };
-    const menu = (label, values) => select([["", "Choose…"], ...values], { "aria-label": label, onchange: ({ target }) => choose(choice, target.value || null) });
-    const noTimes = ["day_first", "zone"].includes(choice) && button(".quiet", "Do without times", () => choose("time", ""));
+    const menu = (label, values) => select([["", "Choose…"], ...values], { "aria-label": label, onchange: ({ target }) => choose({ [choice]: target.value || null }) });
+    const noTimes = ["day_first", "zone"].includes(choice) && button(".quiet", "Do without times", () => choose({ time: "" }));
     return h(".notice.question", h("p", asks), choice in answers && h(".row.wrap", answers[choice](), noTimes));
   }
 
@@ -61,7 +60,7 @@ export function previewPanel({ upload, name }, onImported) {
     const isAsked = found.questions.some(({ choice }) => choice === role);
     const isJoined = !isAsked && found.chosen[role] !== found.roles[role];
     const first = [isAsked && [UNCHOSEN, "Choose…"], isJoined && [UNCHOSEN, found.chosen[role]], role !== "text" && ["", "None"]].filter(Boolean);
-    const onchange = ({ target }) => choose(role, target.value === UNCHOSEN ? null : target.value);
+    const onchange = ({ target }) => choose({ [role]: target.value === UNCHOSEN ? null : target.value });
     return field(label, select([...first, ...found.columns], { value: isAsked || isJoined ? UNCHOSEN : (found.roles[role] ?? ""), onchange }));
   }
 
@@ -89,15 +88,15 @@ export function previewPanel({ upload, name }, onImported) {
 
 function moreChoices(choices, choose) {
   const typed = (choice) =>
-    h("input", { value: choices[choice], placeholder: "Work it out", onchange: ({ target }) => choose(choice, target.value || null) });
+    h("input", { value: choices[choice], placeholder: "Work it out", onchange: ({ target }) => choose({ [choice]: target.value || null }) });
   const order = select([["", "Work it out"], ...DATE_ORDERS], {
-    value: String(choices.day_first ?? ""),
-    onchange: () => choose("day_first", order.value ? order.value === "true" : null),
+    value: chosenOrder(choices),
+    onchange: () => choose(orderChoices(order.value)),
   });
   return h(
     ".choice-grid",
     field("Dates", order),
-    field("Zone of times without one", select(zoneNames(), { value: choices.zone, onchange: ({ target }) => choose("zone", target.value) })),
+    field("Zone of times without one", select(zoneNames(), { value: choices.zone, onchange: ({ target }) => choose({ zone: target.value }) })),
     field("Encoding", typed("encoding")),
     field("Separator", typed("separator")),
     field("Sheet", typed("sheet")),
