@@ -301,5 +301,5 @@ def test_a_level_with_next_to_none_of_the_class_gets_a_caution(fresh):
     found = fresh.regress("Kind", "yes ~ topic")
     assert found["se"][2] > 2
     assert found["basis"].to_list() == ["audited", "audited", "too few labels"]
-    assert "too few labels to say anything of topic[T.c]:" in found.view().cautions[0]
-    assert not fresh.regress("Kind", "yes ~ topic", family="linear").view().cautions
+    assert "too few labels to say anything of topic[T.c]:" in found.exhibit.cautions[0]
+    assert not fresh.regress("Kind", "yes ~ topic", family="linear").exhibit.cautions

@@ -29,7 +29,7 @@ def test_choosing_a_column_keeps_the_classes_that_were_typed(page, serve, projec
 
 def test_a_slow_first_load_says_that_it_is_working(page, serve, project, task):
     page.route("**/explore/posts", lambda route: None)
-    page.route("**/report/shares", lambda route: None)
+    page.route("**/report/figures/shares", lambda route: None)
     link, said = serve(project.path).link, "each => getComputedStyle(each, '::before').content"
     blanks = {"explore": '[aria-busy][aria-label="Posts"]', "report": "[aria-busy] .chart"}
     for name, blank in blanks.items():

@@ -12,7 +12,6 @@ from hubbub.errors import HubbubError
 
 if TYPE_CHECKING:
     from hubbub.project.figures.status import TaskStatus
-    from hubbub.report.views import View
 
 PERSON_NEEDED = 3  # An error exits with 1, and a wrong option with 2.
 
@@ -86,11 +85,11 @@ def shares(
     import polars as pl
 
     from hubbub.files.writers.table import write_table
-    from hubbub.project.figures import gathering
-    from hubbub.project.figures.pairs import co_occurrence
     from hubbub.project.figures.shares import Figures
-    from hubbub.report import pairs as of_pairs
-    from hubbub.report import statements, views
+    from hubbub.project.reporting.exhibits.pairs import pairs_exhibit
+    from hubbub.project.reporting.exhibits.shares import shares_exhibit
+    from hubbub.project.reporting.plan import Planned
+    from hubbub.report import statements
 
     if pairs and by:
         raise HubbubError("--pairs can't be broken down with --by. Narrow it with --where.")
@@ -106,16 +105,16 @@ def shares(
             if not (figures.has_figures or task):
                 remark(f"{each.name} is left out: it, or a task above it, has not been taught.")
                 continue
-            basis = gathering.gather_basis(figures, zone)
-            if pairs:
-                view = of_pairs.view(basis, co_occurrence(figures))
-            else:
-                found = gathering.gather_breakdown(figures, by, zone, every_group=True)
-                view = views.view(basis, found)
-            for notice in statements.notices(basis):
-                remark(f"{each.name}: {notice}")
-            tables.append(view.shares.select(pl.lit(each.name).alias("task"), pl.all()))
-            texts.append(_pairs_text(view) if pairs else _shares_text(view, figures.classes))
+            planned = Planned(figures, zone)
+            shown = (
+                pairs_exhibit(planned) if pairs else shares_exhibit(planned, by, every_group=True)
+            )
+            for notice in statements.remarks([planned.basis]):
+                remark(notice)
+            assert shown.table is not None
+            tables.append(shown.table.select(pl.lit(each.name).alias("task"), pl.all()))
+            cells = aligned([shown.header, *shown.rows])
+            texts.append("\n".join([shown.title, shown.caption, cells, *shown.cautions]))
         if not tables:
             raise HubbubError("There are no shares yet. Teach a task first.")
         table = pl.concat(tables)
@@ -126,27 +125,6 @@ def shares(
             pl.col(pl.Datetime).dt.to_string("%Y-%m-%dT%H:%M:%S%:z")
         ).to_dicts()
         outcome(f"Wrote {output}." if output else "\n\n".join(texts), rows, as_json)
-
-
-def _pairs_text(view: "View") -> str:
-    header = [view.heading, *(row["group"] for row in view.rows)]
-    table = aligned([header, *([row["group"], *row["cells"]] for row in view.rows)])
-    return "\n".join([view.title, view.caption, table, *view.cautions])
-
-
-def _shares_text(view: "View", classes: list[str]) -> str:
-    rows = [
-        [
-            row["group"],
-            *row["cells"],
-            f"{row['denominator']:,}",
-            row["labels"],
-            row["warning"] or "",
-        ]
-        for row in view.rows
-    ]
-    table = aligned([[view.heading, *classes, "out of", "labels", ""], *rows])
-    return "\n".join([view.title, view.caption, table, *view.cautions])
 
 
 def regress(
@@ -182,10 +160,10 @@ def regress(
             table.save_chart(project.collection.check_output(plot))
         if output is not None:
             write_table([table], project.collection.check_output(output))
-    view = table.view()
+    shown = table.exhibit
     if str(output) != "-":
-        text = "\n\n".join([view.title, aligned([view.header, *view.rows]), view.methods])
-        outcome(text, {"coefficients": table.to_dicts(), "methods": view.methods}, as_json)
+        text = "\n\n".join([shown.title, aligned([shown.header, *shown.rows]), shown.methods])
+        outcome(text, {"coefficients": table.to_dicts(), "methods": shown.methods}, as_json)
 
 
 def predictions(

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +59,7 @@ def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
             yield lambda fraction: show(doing, fraction)
 
 
-def aligned(rows: list[list[Any]]) -> str:
+def aligned(rows: Sequence[Sequence[Any]]) -> str:
     """A table in plain text: the first column to the left, the others to the right."""
     from rich.cells import cell_len
 

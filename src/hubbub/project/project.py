@@ -40,8 +40,8 @@ from hubbub.store.posts import Posts
 
 if TYPE_CHECKING:
     from hubbub.project.audit.audit import Audit
-    from hubbub.project.figures.regression import RegressionTable
     from hubbub.project.figures.status import TaskStatus
+    from hubbub.project.reporting.exhibits.regression import RegressionTable
     from hubbub.project.themes import ProjectThemes
 
 EVERYTHING = Filter()
@@ -367,9 +367,9 @@ class Project:
         weight: str | None = None,
         confidence: float = 0.95,
     ) -> pl.DataFrame:
-        """How often a multi-label task's classes come together. See `figures.pairs`."""
-        from hubbub.project.figures.pairs import co_occurrence
+        """How often a multi-label task's classes come together. See `exhibits.pairs`."""
         from hubbub.project.figures.shares import Figures
+        from hubbub.project.reporting.exhibits.pairs import co_occurrence
 
         figures = Figures(self.tree, self.task(task).id, count, confidence, where, weight=weight)
         return co_occurrence(figures, classes)
@@ -401,17 +401,19 @@ class Project:
         It is corrected by the audit. `cluster` is a column, "author", "text" or a period. The table
         also has `methods`, a paragraph for a paper, and `save_chart(path)`.
         """
-        from hubbub.project.figures.regression import Model, regression_table
+        from hubbub.project.figures.regression import Model
         from hubbub.project.figures.shares import Figures
+        from hubbub.project.reporting.exhibits.regression import regression_table
+        from hubbub.project.reporting.plan import Planned
 
         figures = Figures(self.tree, self.task(task).id, count, confidence, where, weight=weight)
-        return regression_table(figures, Model(formula, family, cluster), zone)
+        return regression_table(Planned(figures, zone), Model(formula, family, cluster))
 
     def report(
         self, path: str | Path, *, title: str = "", task: str | Task | None = None, **options: Any
     ) -> list[str]:
         """Write one HTML file, and return remarks on what to beware of. See `write_report`."""
-        from hubbub.project.figures.reporting import write_report
+        from hubbub.project.reporting.writing import write_report
 
         task_id = None if task is None else self.task(task).id
         return write_report(
@@ -465,7 +467,7 @@ class Project:
         """Write the audit's design and answers, with no text or author, and scripts that rebuild
         the figures of `report` with these `options`. `columns` are covariates. Returns remarks.
         """
-        from hubbub.project.figures.replication import write_replication
+        from hubbub.project.reporting.replication import write_replication
 
         task_id = None if task is None else self.task(task).id
         return write_replication(self.tree, folder, columns, task_id=task_id, **options)

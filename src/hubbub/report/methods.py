@@ -7,7 +7,6 @@ from importlib.metadata import version
 from hubbub.plurals import counted
 from hubbub.report import statements
 from hubbub.report.basis import UNCORRECTED, AgreementNote, Basis, BatchNote, PostsNote, SampleNote
-from hubbub.report.contents import TargetFigures
 from hubbub.report.wording import day_text, listed
 
 _WHY_UNCORRECTED = {
@@ -30,15 +29,6 @@ def methods(posts: PostsNote, bases: Sequence[Basis], zone: str) -> list[str]:
     if audited:
         paragraphs.append([*_estimation(audited)])
     return [" ".join(sentences) for sentences in paragraphs if sentences]
-
-
-def target_method(targets: TargetFigures) -> str:
-    return (
-        f"For “{targets.outline.name}” ({targets.of}), Hubbub's "
-        f"{'accurate' if targets.is_accurate else 'fast'} span tagger was taught with "
-        f"{counted(targets.marked, 'marked post')}. "
-        "Its counts were not audited, and have no interval."
-    )
 
 
 def _posts(posts: PostsNote, zone: str) -> Iterator[str]:

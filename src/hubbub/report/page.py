@@ -3,6 +3,7 @@
 import base64
 import re
 import tempfile
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 from pathlib import Path
@@ -12,54 +13,74 @@ import polars as pl
 
 from hubbub.files.charts import chart_svg
 from hubbub.files.writers.table import write_table
-from hubbub.plurals import counted
 from hubbub.progress import Progress, quietly
-from hubbub.report import pairs, regression, statements, views
-from hubbub.report.charts import Spec, answer_colours
-from hubbub.report.contents import Breakdown, Contents, TargetFigures, TaskFigures
-from hubbub.report.methods import methods, target_method
-from hubbub.report.targets import target_charts
+from hubbub.report import statements
+from hubbub.report.basis import Basis, PostsNote
+from hubbub.report.charts import answer_colours
+from hubbub.report.exhibit import Exhibit
+from hubbub.report.methods import methods
 from hubbub.report.wording import day_text, share_text
+from hubbub.store.outline import Outline
 
-WIDTH = 880
 MEDIA = {".svg": "image/svg+xml", ".csv": "text/csv"}
+
+
+@dataclass(frozen=True)
+class Section:
+    """One task."""
+
+    outline: Outline
+    basis: Basis
+    overall: Exhibit
+    definitions: list[dict[str, Any]]  # For each class: `definition`; perhaps `words` and `posts`.
+    parts: list[tuple[str, list[Exhibit]]]  # Each has a heading.
+
+
+@dataclass(frozen=True)
+class TargetsSection:
+    outline: Outline
+    exhibits: list[Exhibit]
+    methods: str
+
+
+@dataclass(frozen=True)
+class Contents:
+    title: str
+    zone: str
+    is_anonymous: bool
+    posts: PostsNote
+    tasks: list[Section]
+    targets: list[TargetsSection]
+    left_out: list[str]  # What was asked for and is not here, and why.
 
 
 def render(contents: Contents, progress: Progress = quietly) -> tuple[str, dict[str, bytes]]:
     """The page, and the SVG and CSV files inside it by name."""
-    files, zone = Attachments(), contents.zone
+    files, zone, tasks = Attachments(), contents.zone, contents.tasks
     sections: list[dict[str, Any]] = []
-    for task in contents.tasks:
-        progress(len(sections) / len(contents.tasks))
+    for task in tasks:
+        progress(len(sections) / len(tasks))
         sections.append(_section(task, files))
+    exhibits = [exhibit for task in tasks for _, part in task.parts for exhibit in part]
     page = _template(zone).render(
         title=contents.title,
         made_up=contents.posts.are_made_up,
         lead=statements.lead(contents.posts, zone),
         today=datetime.now(UTC),
         sections=sections,
-        targets=[_targets(each, zone, files) for each in contents.targets],
-        methods=all_methods(contents),
+        targets=[
+            {"outline": each.outline, "exhibits": list(map(files.add, each.exhibits))}
+            for each in contents.targets
+        ],
+        methods=[
+            *methods(contents.posts, [task.basis for task in tasks], zone),
+            *(exhibit.methods for exhibit in exhibits if exhibit.methods),
+            *(each.methods for each in contents.targets),
+        ],
         remarks=contents.left_out,
         anonymous=contents.is_anonymous,
     )
     return page, files.contents
-
-
-def all_methods(contents: Contents) -> list[str]:
-    tasks = contents.tasks
-    return [
-        *methods(contents.posts, [task.basis for task in tasks], contents.zone),
-        *(regression.methods(task.basis, each) for task in tasks for each in task.regressions),
-        *map(target_method, contents.targets),
-    ]
-
-
-def remarks(contents: Contents) -> list[str]:
-    """For whoever doesn't open the page: what it left out, and each of its notices."""
-    bases = [task.basis for task in contents.tasks]
-    noticed = [f"{basis.task}: {text}" for basis in bases for text in statements.notices(basis)]
-    return [*contents.left_out, *noticed]
 
 
 class Attachments:
@@ -68,17 +89,15 @@ class Attachments:
     def __init__(self) -> None:
         self.contents: dict[str, bytes] = {}
 
-    def chart(self, title: str, spec: Spec, table: pl.DataFrame) -> dict[str, Any]:
-        stem = self._stem(title)
-        svg = self._attach(f"{stem}.svg", chart_svg(spec).encode())
-        return {"svg": svg, "csv": self._attach(f"{stem}.csv", as_csv(table))}
-
-    def table(self, title: str, table: pl.DataFrame) -> dict[str, Any]:
-        return {"csv": self._attach(f"{self._stem(title)}.csv", as_csv(table))}
-
-    def _stem(self, title: str) -> str:
+    def add(self, exhibit: Exhibit) -> dict[str, Any]:
+        """Its fields, with a link to each of its files."""
         number = len({Path(name).stem for name in self.contents}) + 1
-        return f"{number:02}-{file_stem(title)}"
+        stem, shown = f"{number:02}-{file_stem(exhibit.title)}", vars(exhibit).copy()
+        if exhibit.chart:
+            shown["svg"] = self._attach(f"{stem}.svg", chart_svg(exhibit.standalone()).encode())
+        if exhibit.table is not None:
+            shown["csv"] = self._attach(f"{stem}.csv", as_csv(exhibit.table))
+        return shown
 
     def _attach(self, name: str, content: bytes) -> dict[str, str]:
         self.contents[name] = content
@@ -97,14 +116,9 @@ def file_stem(title: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", title.lower()))[:50] or "chart"
 
 
-def _section(task: TaskFigures, files: Attachments) -> dict[str, Any]:
-    basis, colours = task.basis, answer_colours(task.outline)
-
-    def chart(breakdown: Breakdown) -> dict[str, Any]:
-        view = views.view(basis, breakdown, colours, WIDTH)
-        drawn = files.chart(view.title, view.standalone(), view.shares) if view.spec else {}
-        return {"view": view} | drawn
-
+def _section(task: Section, files: Attachments) -> dict[str, Any]:
+    basis, shares = task.basis, task.overall.table
+    assert shares is not None
     classes = [
         {
             "name": row["class"],
@@ -112,53 +126,21 @@ def _section(task: TaskFigures, files: Attachments) -> dict[str, Any]:
             "text": share_text(row["estimate"], row["low"], row["high"]),
             "width": round(100 * (row["estimate"] or 0), 2),
         }
-        for row, colour in zip(task.overall.shares.to_dicts(), colours, strict=False)
+        for row, colour in zip(shares.to_dicts(), answer_colours(task.outline), strict=False)
     ]
-    section = {
-        "id": task.outline.id,
-        "name": basis.task,
+    return {
+        "outline": task.outline,
         "basis": basis,
         "badge": statements.badge(basis),
         "notices": statements.notices(basis),
         "out_of": classes and statements.out_of(basis),
-        "accuracy_caption": statements.accuracy_caption(basis),
         "classes": classes,
-        "answers": task.answers,
         "definitions": [
             {"name": entry.name, "colour": entry.colour} | about
             for entry, about in zip(task.outline.classes, task.definitions, strict=True)
         ],
-        "overall": chart(task.overall),
-        "breakdowns": list(map(chart, task.breakdowns)),
-    }
-    fits = [regression.view(basis, each, WIDTH) for each in task.regressions]
-    section["regressions"] = [
-        {"view": view} | files.chart(view.title, view.standalone(), view.table) for view in fits
-    ]
-    if task.own_accuracy is not None:
-        table = files.table(f"{basis.task} accuracy of Hubbub's model", task.own_accuracy)
-        section["own_accuracy"] = {"rows": views.accuracy_rows(task.own_accuracy)} | table
-    if task.pairs is not None and (together := pairs.view(basis, task.pairs, WIDTH)).spec:
-        drawn = files.chart(together.title, together.standalone(), together.shares)
-        section["pairs"] = {"view": together} | drawn
-    if task.contrast:
-        table = files.table(f"{basis.task} difference", task.contrast.difference)
-        section["comparison"] = views.comparison(basis, task.contrast) | table
-    if task.accuracy is not None:
-        table = files.table(f"{basis.task} accuracy", task.accuracy)
-        section["accuracy"] = {"rows": views.accuracy_rows(task.accuracy)} | table
-    return section
-
-
-def _targets(targets: TargetFigures, zone: str, files: Attachments) -> dict[str, Any]:
-    by_target = targets.by_target.group_by("target", maintain_order=True)
-    charts = target_charts(targets, zone, WIDTH)
-    return {
-        "id": targets.outline.id,
-        "name": targets.outline.name,
-        "classes": targets.outline.names,
-        "rows": by_target.agg("posts", pl.first("target_posts")).to_dicts(),
-        "charts": [{"title": each.title} | files.chart(*each) for each in charts],
+        "overall": task.overall.chart and files.add(task.overall),
+        "parts": [(heading, list(map(files.add, part))) for heading, part in task.parts],
     }
 
 
@@ -173,5 +155,5 @@ def _template(zone: str) -> Any:
         lstrip_blocks=True,
     )
     day = partial(day_text, zone=zone)
-    environment.filters |= {"counted": counted, "day": day, "number": "{:,}".format}
+    environment.filters |= {"day": day, "number": "{:,}".format}
     return environment.get_template("report.html")

@@ -1,11 +1,11 @@
 """All that is said beside a figure, on a page or in a file. Each is made from its `Basis` alone."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from hubbub.plurals import counted
 from hubbub.report.basis import (
     AUDITED,
-    PARTLY,
     TOO_FEW,
     UNCORRECTED,
     AccuracyBasis,
@@ -13,20 +13,11 @@ from hubbub.report.basis import (
     ModelNote,
     PostsNote,
 )
-from hubbub.report.contents import Breakdown
 from hubbub.report.wording import day_text, listed
 
-FEW_LABELS = 30
-SEVERAL = "A post can have several classes or none, so shares need not add up to 100%."
 _OWN_COUNTS = (
     "These are the model's own counts: they have no interval, and may be off by many points."
 )
-_MEANINGS = {
-    UNCORRECTED: "only posts that the audit could not draw, so the figure is the model's own "
-    "count, with no interval",
-    PARTLY: "some posts that the audit could not draw, so the interval allows those to be anything",
-    TOO_FEW: "too few audit labels to say anything, so only the interval is drawn",
-}
 
 
 def badge(basis: Basis) -> str:
@@ -65,6 +56,11 @@ def notices(basis: Basis) -> list[str]:
     return said
 
 
+def remarks(bases: Sequence[Basis]) -> list[str]:
+    """Each task's notices, for whoever doesn't open the file that they are in."""
+    return [f"{basis.task}: {text}" for basis in bases for text in notices(basis)]
+
+
 def uncounted(basis: Basis) -> str | None:
     if not basis.uncounted:
         return None
@@ -87,52 +83,6 @@ def out_of(basis: Basis) -> str:
     if basis.kind == UNCORRECTED:
         return f"Out of {size:,} {what}, by the model's count"
     return f"Out of an estimated {round(size, min(3 - len(str(size)), 0)):,} {what}"
-
-
-def caption(basis: Basis, breakdown: Breakdown) -> str:
-    kinds, is_split = breakdown.shares["basis"], bool(breakdown.period or breakdown.column)
-    text = f"Share of {basis.of}. " if is_split or kinds.is_empty() else f"{out_of(basis)}. "
-    if basis.multilabel:
-        text += f"{SEVERAL} "
-    if (kinds == UNCORRECTED).all():
-        return text + "Uncorrected: the model's own counts, which may be off by many points."
-    marks = "Bands" if breakdown.period else "Bars" if is_split else "Lines"
-    text += f"Corrected by a blind audit of {counted(basis.labels, 'post')}"
-    if is_split and basis.is_smoothed:
-        each = "groups" if breakdown.crossed or not breakdown.period else f"{breakdown.period}s"
-        text += f", and smoothed. {marks} are 95% intervals that hold on average over the {each}, "
-        text += "not for each."
-    else:
-        text += f". {marks} are 95% intervals."
-    if is_split and breakdown.shares["uncorrected"].count():
-        text += (
-            f" {'Dotted lines' if breakdown.period else 'Grey ticks'} are the model's own counts."
-        )
-    if kinds.is_in([PARTLY, UNCORRECTED]).any():
-        text += f" {'Hollow points' if is_split else 'These figures'} are not fully audited."
-    return text
-
-
-def cautions(basis: Basis, breakdown: Breakdown) -> list[str]:
-    """What a reader must know about a table's groups."""
-    if not (breakdown.period or breakdown.column):
-        return list(filter(None, [uncounted(basis)]))
-    noun = breakdown.period if breakdown.period and not breakdown.crossed else "group"
-    groups = breakdown.shares.unique("group")
-    notes = []
-    if not (groups["basis"] == UNCORRECTED).all():  # Or else the whole task is marked so.
-        for kind, meaning in _MEANINGS.items():
-            if found := int((groups["basis"] == kind).sum()):
-                notes.append(f"{counted(found, noun)} hold{'s' * (found == 1)} {meaning}.")
-        median = groups["labels"].sort()[(len(groups) - 1) // 2]
-        if len(groups) > 1 and median < FEW_LABELS and not basis.is_smoothed:
-            notes.append(
-                f"A typical {noun} has {counted(median, 'audit label')}, so intervals are wide: "
-                "small differences may be chance."
-            )
-    if breakdown.untimed:
-        notes.append(f"Posts with no time are left out here; there are {breakdown.untimed:,}.")
-    return notes
 
 
 def model_name(model: ModelNote | None, own: bool = False) -> str:

@@ -3,12 +3,8 @@
 import html
 import re
 from datetime import datetime
-from typing import Any
-
-import polars as pl
 
 from hubbub.files.columns.zones import time_zone
-from hubbub.report.basis import AUDITED, SMOOTHED, UNCORRECTED
 
 NARROW = 0.025
 _PERIOD_FORMATS = {"minute": "%b %Y %H:%M", "hour": "%b %Y %H:%M", "day": "%b %Y", "week": "%b %Y"}
@@ -42,14 +38,6 @@ def change_text(estimate: float | None, low: float | None, high: float | None) -
     return f"{_points(estimate, digits)} ({limits})"
 
 
-def change_verdict(row: dict[str, Any]) -> str:
-    if row["low"] is None or row["estimate"] is None:
-        return "Uncorrected" if row["basis"] == UNCORRECTED else ""
-    if row["low"] > 0:
-        return "Higher"
-    return "Lower" if row["high"] < 0 else "Not clearly different"
-
-
 def day_text(moment: datetime | str, zone: str) -> str:
     moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
     moment = moment.astimezone(time_zone(zone))
@@ -66,19 +54,6 @@ def group_text(group: datetime | str, period: str | None) -> str:
 
 def listed(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def table_rows(shares: pl.DataFrame, period: str | None) -> list[dict[str, Any]]:
-    """One for each group, with a cell of text for each class."""
-    rows: dict[Any, dict[str, Any]] = {}
-    # By instant: the two half past ones of the night that the clocks go back compare equal.
-    for key, row in zip(shares["group"].to_physical(), shares.iter_rows(named=True), strict=True):
-        if key not in rows:
-            about = {name: row[name] for name in ("denominator", "labels", "basis")}
-            about["warning"] = None if row["basis"] in (AUDITED, SMOOTHED) else row["basis"]
-            rows[key] = {"group": group_text(row["group"], period), "cells": [], **about}
-        rows[key]["cells"].append(share_text(row["estimate"], row["low"], row["high"]))
-    return list(rows.values())
 
 
 def _points(share: float, digits: int) -> str:

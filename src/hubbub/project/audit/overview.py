@@ -7,11 +7,12 @@ import polars as pl
 
 from hubbub.errors import HubbubError
 from hubbub.project.audit import coders, queue
+from hubbub.project.audit.accuracy import MEASURES
 from hubbub.project.audit.confusion import confusion, judged_posts
 from hubbub.project.figures.gathering import gather_accuracy, gather_basis, measured
 from hubbub.project.figures.groups import group_columns
 from hubbub.project.figures.shares import Figures
-from hubbub.report import statements, views
+from hubbub.report import statements
 from hubbub.report.wording import readable, share_text
 
 POSTS_IN_A_CELL = 100
@@ -40,8 +41,8 @@ def overview(figures: Figures, who: str, zone: str) -> dict[str, Any]:
         "badge": statements.badge(basis),
         "notices": statements.notices(basis),
         "out_of": statements.out_of(basis),
-        "accuracy": figures.trial and views.accuracy_rows(gather_accuracy(figures)),
-        "own_accuracy": is_mixed and views.accuracy_rows(gather_accuracy(figures, own=True)),
+        "accuracy": figures.trial and _scores(gather_accuracy(figures)),
+        "own_accuracy": is_mixed and _scores(gather_accuracy(figures, own=True)),
         "confusion": figures.trial and confusion(*measured(figures)).to_dicts(),
         "accuracy_caption": statements.accuracy_caption(basis),
         "withheld": len(sheet.kept_from(who)),
@@ -70,3 +71,10 @@ def texts_in_cell(
         posts = posts.filter(pl.col("class") == of)
     shown = posts.remove(pl.col("post").is_in(figures.sheet.kept_from(who)))
     return shown["text"][:POSTS_IN_A_CELL].to_list(), len(posts) - len(shown)
+
+
+def _scores(accuracy: pl.DataFrame) -> list[list[str]]:
+    return [
+        [share_text(row[name], row[f"{name}_low"], row[f"{name}_high"]) for name in MEASURES]
+        for row in accuracy.to_dicts()
+    ]

@@ -1,1 +1,1 @@
-"""Gathering the figures of a project, and what each rests on, for hubbub.report."""
+"""A task's figures as numbers, corrected by its audit, and the record of what they rest on."""

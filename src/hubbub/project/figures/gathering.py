@@ -14,51 +14,14 @@ from hubbub.project.audit.findings import Findings
 from hubbub.project.audit.levels import Level
 from hubbub.project.audit.sheet import Sheet
 from hubbub.project.collection import Collection
-from hubbub.project.figures.groups import By, Groups, breakdowns, is_of_time, is_period
 from hubbub.project.figures.shares import Figures, posts_where
 from hubbub.report import statements
 from hubbub.report.basis import AUDITED, AccuracyBasis, Basis, BatchNote, PostsNote, SampleNote
-from hubbub.report.contents import Breakdown, Contrast
 from hubbub.store import exclusions
 from hubbub.store.audit_log import vouched_schemes
 from hubbub.store.filters import Filter
 from hubbub.store.posts import Posts
 from hubbub.store.tombstones import erased_posts
-
-TOP_GROUPS, TOP_CROSSED = 30, 7
-
-
-def report_groups(figures: Figures, by: By, zone: str, every_group: bool = False) -> Groups:
-    """Any period comes first, and a column has no more values than a chart can show."""
-    posts = figures.collection.posts
-    names = sorted(breakdowns(posts, by), key=lambda name: not is_period(posts, name))
-    if len(names) == 2 and is_period(posts, names[1]):
-        raise HubbubError("Cross a period with a column, the weekday or the hour of the day.")
-    top = TOP_GROUPS if len(names) == 1 else TOP_CROSSED
-    return figures.groups(names, zone, None if every_group else top)
-
-
-def gather_breakdown(figures: Figures, by: By, zone: str, every_group: bool = False) -> Breakdown:
-    posts = figures.collection.posts
-    if not (names := breakdowns(posts, by)):
-        return Breakdown(figures.overall)
-    groups = report_groups(figures, names, zone, every_group)
-    first, *others = [part for part, _ in groups.crossed] or [groups]
-    is_timed = any(is_of_time(posts, name) for name in names)
-    return Breakdown(
-        figures.table(groups),
-        period=first.period,
-        column=None if first.period else first.name,
-        crossed=others[0].name if others else None,
-        parts=others[0].labels.unique(maintain_order=True).to_list() if others else (),
-        untimed=int(posts.times.is_null().to_numpy()[figures.chosen].sum()) if is_timed else 0,
-        is_timed=is_timed,
-    )
-
-
-def gather_contrast(figures: Figures, first: Filter, second: Filter) -> Contrast:
-    sides = figures.describe(first), figures.describe(second)
-    return Contrast(figures.difference(first, second), sides)
 
 
 def measured(figures: Figures, own: bool = False) -> tuple[Sheet, Level, int, Trial]:

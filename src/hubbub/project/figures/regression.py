@@ -1,6 +1,5 @@
 """A regression of one class on the posts' columns, corrected by the audit."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,15 +9,11 @@ import polars as pl
 from scipy.special import stdtr
 
 from hubbub.errors import HubbubError
-from hubbub.files.charts import save_chart
 from hubbub.plurals import counted
 from hubbub.project.audit.findings import Findings
 from hubbub.project.figures.covariates import OF_TIME, covariate
-from hubbub.project.figures.gathering import gather_basis
 from hubbub.project.figures.shares import Figures
-from hubbub.report import regression as wording
-from hubbub.report.basis import AUDITED, TOO_FEW, Basis
-from hubbub.report.contents import Regression
+from hubbub.report.basis import AUDITED, TOO_FEW
 from hubbub.report.wording import listed
 from hubbub.stats.formula import Formula
 from hubbub.stats.regression import FAMILIES, Covariates, NoFiniteFit, regress
@@ -58,23 +53,22 @@ class Model:
         return self.formula.partition("~")[2].strip()
 
 
-class RegressionTable(pl.DataFrame):
-    """A row for each `term`: `estimate`, `se`, `low`, `high`, `p_value` and `basis`."""
-
-    _of: tuple[Basis, Regression]
-
-    @property
-    def methods(self) -> str:
-        """A paragraph for a paper."""
-        return wording.methods(*self._of)
-
-    def save_chart(self, path: str | os.PathLike[str]) -> None:
-        """Plot the coefficients, to .svg, .png or .pdf."""
-        save_chart(self.view().standalone(), os.fspath(path))
-
-    def view(self) -> wording.RegressionView:
-        """Its title, caption and rows, as the report has them."""
-        return wording.view(*self._of)
+@dataclass(frozen=True)
+class Regression:
+    coefficients: pl.DataFrame
+    outcome: str  # The class.
+    terms: str  # The formula's right-hand side.
+    among: str  # Which posts, in words.
+    family: str
+    references: dict[str, str]  # For each category, the level that the others are compared with.
+    of_time: list[str]  # The covariates that are taken from the posts' times.
+    posts: int
+    labels: int
+    incomplete: int  # Posts left out for a gap in a covariate,
+    unaudited: int  # and for having had no chance to be drawn.
+    cluster: str | None
+    clusters: int
+    confidence: float
 
 
 @dataclass(frozen=True)
@@ -91,14 +85,7 @@ class Observations:
     unaudited: int
 
 
-def regression_table(figures: Figures, model: Model, zone: str) -> RegressionTable:
-    found = gather_regression(figures, model, zone)
-    table = RegressionTable(found.coefficients)
-    table._of = gather_basis(figures, zone), found
-    return table
-
-
-def gather_regression(figures: Figures, model: Model, zone: str) -> Regression:
+def fit_model(figures: Figures, model: Model, zone: str) -> tuple[Regression, Observations]:
     figures, position = figures.of_class(model.outcome)
     findings, level, seen = _findings(figures), figures.level, observations(figures, model, zone)
     units = findings.snapshot.units[seen.rows]
@@ -137,7 +124,7 @@ def gather_regression(figures: Figures, model: Model, zone: str) -> Regression:
     is_vague = is_level & (pl.col("se") > VAGUE_LOG_ODDS) & (model.family == "logistic")
     basis = pl.when(is_vague).then(pl.lit(TOO_FEW)).otherwise(pl.lit(AUDITED))
     posts = figures.collection.posts
-    return Regression(
+    found = Regression(
         coefficients=table.with_columns(basis=basis),
         outcome=level.names[position],
         terms=model.terms,
@@ -157,6 +144,7 @@ def gather_regression(figures: Figures, model: Model, zone: str) -> Regression:
         clusters=0 if seen.clusters is None else int(seen.clusters.max()) + 1,
         confidence=figures.confidence,
     )
+    return found, seen
 
 
 def observations(figures: Figures, model: Model, zone: str) -> Observations:

@@ -195,6 +195,10 @@ class Figures:
     def describe(self, where: Filter) -> str:
         return privacy.describe_publicly(self.collection, where) if self.anonymous else str(where)
 
+    def definitions(self) -> list[str]:
+        public = privacy.without_handles if self.anonymous else str
+        return [public(entry.definition) for entry in self.level.outline.classes]
+
     def denominator(self, where: Filter | None = None) -> str:
         """In words, such as "authors of all posts"."""
         return self.counting.among(self.posts_text(where))

@@ -1,11 +1,10 @@
-"""The Report page: shares, comparisons, the methods text, and the files to take away."""
+"""The Report page: its figures, the methods text, and the files to take away."""
 
 import shutil
 import zlib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import polars as pl
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
@@ -15,19 +14,19 @@ from hubbub.files.columns.zones import time_zone
 from hubbub.progress import Progress
 from hubbub.project.figures import gathering
 from hubbub.project.figures.groups import group_columns
-from hubbub.project.figures.pairs import co_occurrence
 from hubbub.project.figures.planning import fitting_period
-from hubbub.project.figures.regression import Model, gather_regression
+from hubbub.project.figures.regression import Model
 from hubbub.project.figures.shares import Figures
+from hubbub.project.reporting.exhibits import figures_for
+from hubbub.project.reporting.plan import Planned
 from hubbub.project.task import Task
-from hubbub.report import pairs, regression, statements, views
-from hubbub.report.charts import Spec, answer_colours
+from hubbub.report import statements
+from hubbub.report.exhibit import WIDTH, Exhibit
 from hubbub.report.methods import methods
-from hubbub.report.page import WIDTH, as_csv, file_stem
+from hubbub.report.page import as_csv, file_stem
 from hubbub.store import chronology
 from hubbub.store.filters import Filter
 from hubbub.web.context import OpenProject, RunningJobs, ThisTask
-from hubbub.web.jobs import Jobs
 
 router = APIRouter(prefix="/tasks/{task_id}/report")
 
@@ -45,33 +44,23 @@ class Asked(BaseModel):
         )
 
 
-class AskedChart(Asked):
+class AskedFigure(Asked):
     by: str | list[str] | None = None
-    pairs: bool = False  # In place of shares, which classes come together.
+    compare: tuple[Filter, Filter] | None = None
+    model: Model | None = None
     width: Annotated[int, Field(ge=240, le=4000)] = WIDTH
-    format: Literal["svg", "png", "csv"] = "svg"
 
-    def view(self, figures: Figures, width: int) -> views.View:
-        if self.pairs:
-            basis = gathering.gather_basis(figures, self.zone)
-            return pairs.view(basis, co_occurrence(figures), width)
-        breakdown = gathering.gather_breakdown(figures, self.by, self.zone)
-        basis = gathering.gather_basis(figures, self.zone)
-        return views.view(basis, breakdown, answer_colours(figures.level.outline), width)
+    def exhibits(self, task: Task, name: str) -> list[Exhibit]:
+        models = [self.model] if self.model else []
+        planned = Planned(self.figures(task), self.zone, [self.by], self.compare, models)
+        if (figure := figures_for(planned).get(name)) is None:
+            raise HubbubError(f"{task.name} has no figure called {name!r}.")
+        return list(figure.exhibits(planned))
 
 
-class AskedComparison(Asked):
-    first: Filter
-    second: Filter
-
-
-class AskedRegression(AskedChart):
-    model: Model
-
-    def fit(self, task: Task, width: int) -> regression.RegressionView:
-        figures = self.figures(task)
-        found = gather_regression(figures, self.model, self.zone)
-        return regression.view(gathering.gather_basis(figures, self.zone), found, width)
+class AskedFile(AskedFigure):
+    title: str  # Of the exhibit.
+    format: Literal["svg", "png", "csv"]
 
 
 class AskedReport(Asked):
@@ -104,7 +93,9 @@ def overview(task: ThisTask, asked: Asked) -> dict[str, Any]:
         for status in filter(None, (each.teaching.encoder_at_work() for each in task.lineage)):
             return {"reading": status.done / max(status.total, 1)}
     above = [asked.figures(each) for each in task.lineage[:-1]]
-    *_, basis = bases = [gathering.gather_basis(each, asked.zone) for each in (*above, figures)]
+    planned = Planned(figures, asked.zone)
+    basis = planned.basis
+    bases = [*(gathering.gather_basis(each, asked.zone) for each in above), basis]
     middle: Any = task.collection.posts.times.filter(figures.level.frame).median()
     return {
         "version": seen_at,
@@ -117,42 +108,40 @@ def overview(task: ThisTask, asked: Asked) -> dict[str, Any]:
         "columns": group_columns(task.collection.posts, task.collection.store),
         "period": fitting_period(figures, asked.zone),
         "middle": middle and middle.astimezone(zone).date(),
+        "panels": [
+            {"name": name, "heading": figure.heading, "is_slow": figure.is_slow}
+            for name, figure in figures_for(planned).items()
+            if figure.has_panel
+        ],
         "methods": methods(gathering.gather_posts(task.collection), bases, asked.zone),
     }
 
 
-@router.post("/shares")
-def shares(task: ThisTask, asked: AskedChart) -> dict[str, Any]:
-    figures = asked.figures(task)
-    shown = vars(asked.view(figures, asked.width)).copy()
-    del shown["shares"]
-    return shown | {"classes": figures.classes}
+@router.post("/figures/{name}")
+def show_figure(task: ThisTask, name: str, asked: AskedFigure) -> list[dict[str, Any]]:
+    return [
+        vars(each)
+        | {"chart": each.chart and each.chart(asked.width), "table": None}
+        | {"formats": _formats(each)}
+        for each in asked.exhibits(task, name)
+    ]
 
 
-@router.post("/comparison")
-def comparison(task: ThisTask, asked: AskedComparison) -> dict[str, Any]:
-    figures = asked.figures(task)
-    contrast = gathering.gather_contrast(figures, asked.first, asked.second)
-    return views.comparison(gathering.gather_basis(figures, asked.zone), contrast)
+@router.post("/figures/{name}/file")
+def download_figure(
+    task: ThisTask, name: str, jobs: RunningJobs, asked: AskedFile
+) -> dict[str, str]:
+    exhibit = {each.title: each for each in asked.exhibits(task, name)}.get(asked.title)
+    if exhibit is None or asked.format not in _formats(exhibit):
+        raise HubbubError(f"There is no “{asked.title}” to save as {asked.format.upper()}.")
 
+    def write(path: Path, progress: Progress) -> None:
+        if asked.format == "csv" and exhibit.table is not None:
+            path.write_bytes(as_csv(exhibit.table))
+        else:
+            save_chart(exhibit.standalone(), path)
 
-@router.post("/regression")
-def fit_regression(task: ThisTask, asked: AskedRegression) -> dict[str, Any]:
-    return {name: it for name, it in vars(asked.fit(task, asked.width)).items() if name != "table"}
-
-
-@router.post("/chart")
-def download_chart(task: ThisTask, jobs: RunningJobs, asked: AskedChart) -> dict[str, str]:
-    view = asked.view(asked.figures(task), WIDTH)
-    if view.spec is None:
-        raise HubbubError("There are no posts to chart.")
-    return _download(jobs, view.title, view.standalone(), view.shares, asked.format)
-
-
-@router.post("/regression/file")
-def download_fit(task: ThisTask, jobs: RunningJobs, asked: AskedRegression) -> dict[str, str]:
-    view = asked.fit(task, WIDTH)
-    return _download(jobs, view.title, view.standalone(), view.table, asked.format)
+    return jobs.start_download(f"{file_stem(exhibit.title)}.{asked.format}", write)
 
 
 @router.post("/file")
@@ -186,13 +175,5 @@ def _digest(figures: Figures) -> int:
     return zlib.crc32(repr((parts, figures.overall.rows())).encode())
 
 
-def _download(
-    jobs: Jobs, title: str, spec: Spec, table: pl.DataFrame, extension: str
-) -> dict[str, str]:
-    def write(path: Path, progress: Progress) -> None:
-        if extension == "csv":
-            path.write_bytes(as_csv(table))
-        else:
-            save_chart(spec, path)
-
-    return jobs.start_download(f"{file_stem(title)}.{extension}", write)
+def _formats(exhibit: Exhibit) -> list[str]:
+    return ["svg", "png"] * bool(exhibit.chart) + ["csv"] * (exhibit.table is not None)

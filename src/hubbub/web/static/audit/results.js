@@ -64,8 +64,8 @@ function figuresPanel(task, audit) {
   const { shares, accuracy, own_accuracy: own } = audit;
   const rows = shares.map((share, position) => {
     const dot = h("span.dot", { style: { "--c": task.classes[position]?.colour ?? "#b4bac6" } });
-    const scores = accuracy ? (accuracy[position]?.cells ?? ["", "", ""]) : [];
-    return [h("span.row", dot, h("bdi", share.class)), h("b", share.text), ...scores, ...(own ? [h("span.muted", own[position]?.cells[2])] : [])];
+    const scores = accuracy ? (accuracy[position] ?? ["", "", ""]) : [];
+    return [h("span.row", dot, h("bdi", share.class)), h("b", share.text), ...scores, ...(own ? [h("span.muted", own[position]?.[2])] : [])];
   });
   const measured = [
     "Precision: of the posts that the model puts in a class, how many belong there. Recall: of those that belong, how many it finds",

@@ -1,10 +1,11 @@
 // The difference between two periods or groups, with its interval.
 
-import { asReply, latest } from "../lib/api.js";
 import { fill, h, select } from "../lib/dom.js";
-import { count, zone } from "../lib/format.js";
+import { zone } from "../lib/format.js";
 import { columnOptions, valueSelect } from "../lib/choices.js";
-import { figuresTable } from "../lib/table.js";
+import { figurePanel } from "./figure.js";
+
+const PROMPT = "Did a share change after some event, or differ between two groups? Overlapping intervals don't settle that; this does.";
 
 /** `middle` is a day that halves the posts, if they have times. `remember` is given `chosen` anew. */
 export function comparePanel(call, signal, { middle, columns }, chosen, remember) {
@@ -12,11 +13,8 @@ export function comparePanel(call, signal, { middle, columns }, chosen, remember
   const kind = select(kinds, { value: kinds.find(([key]) => key === chosen.kind)?.[0], onchange: () => (choose(), load()), "aria-label": "What to compare" });
   const day = h("input", { type: "date", value: chosen.day ?? middle, max: "9998-12-31", onchange: load, "aria-label": "First day of the later period" });
   const inputs = h(".row.wrap.sides");
-  const prompt = h("p.muted", "Did a share change after some event, or differ between two groups? Overlapping intervals don't settle that; this does.");
-  const result = h(".stack.dims", prompt);
-  const newest = latest(signal);
+  const panel = figurePanel("comparison", "Compare", call, signal, { asked: () => wanted() && { compare: wanted() }, controls: [kind, inputs], prompt: PROMPT });
   let menus = [];
-  let compared = null;
 
   const column = () => kind.value.slice("column:".length);
   const values = () => menus.filter((menu) => menu.length).map(({ value }) => value);
@@ -32,26 +30,11 @@ export function comparePanel(call, signal, { middle, columns }, chosen, remember
     fill(inputs, kind.value === "date" ? day : menus);
   }
 
-  async function load() {
-    const options = newest();
-    compared = wanted();
-    if (compared || !kind.value) remember(kind.value ? { kind: kind.value, day: day.value, values: values() } : {});
-    result.ariaBusy = "true";
-    const found = compared && (await call("/comparison", { first: compared[0], second: compared[1] }, options).catch(asReply));
-    result.ariaBusy = null;
-    if (found?.error) compared = null;
-    fill(result, !found ? prompt : found.error ? h("p.error", found.error.message) : table(found));
+  function load() {
+    if (wanted() || !kind.value) remember(kind.value ? { kind: kind.value, day: day.value, values: values() } : {});
+    return panel.load();
   }
 
   choose(chosen.values);
-  const element = h("section.panel.stack", { "aria-label": "Compare" }, h(".row.wrap", h("h2.grow", "Compare"), kind, inputs), result);
-  return { element, load, sides: () => compared };
-}
-
-function table({ rows, sides, basis, of }) {
-  const side = ({ name, denominator }) => [h("bdi", name), h("span.out-of", `out of ${count(denominator)}`)];
-  const isClear = (row) => ["Higher", "Lower"].includes(row.verdict);
-  const line = (row) => [h("bdi", row.class), row.first, row.second, h(isClear(row) ? "b" : "span", row.change), h(isClear(row) ? "b" : "span.muted", row.verdict)];
-  const note = `Shares of ${of}. The difference is the second less the first${basis === "uncorrected" ? "" : ", with its 95% interval"}. `;
-  return [figuresTable(["Class", ...sides.map(side), "Difference", "The second is"], rows.map(line)), h("p.muted.small", note, basis !== "audited" && h("span.badge.warning", basis))];
+  return { element: panel.element, load, sides: () => panel.shown()?.compare };
 }

@@ -10,13 +10,13 @@ import { onKeys } from "../lib/keys.js";
 import { findTask, go, lineage, notReady, project, taskPicker } from "../lib/project.js";
 import { columnOptions, counting, countingSelect, cycleOptions, PERIODS, zoneSelect } from "../lib/choices.js";
 import { comparePanel } from "./compare.js";
+import { figurePanel } from "./figure.js";
 import { regressionPanel } from "./regression.js";
-import { sharesPanel } from "./shares.js";
 
 const USUAL = { count: "posts", period: "", column: "", crossed: "", smooth: false, regression: {}, compare: {} };
 const COUNTS = { posts: "Count posts", texts: "Count each text once", authors: "Count each author equally", weight: "Weigh by " };
 const WATCH_MILLISECONDS = 3000;
-const MOST_POSTS_FOR_PAIRS = 50_000;
+const MOST_POSTS_UNASKED = 50_000;
 
 export async function show(root, { task, state, signal }) {
   await Promise.all([styles("report/report.css"), styles("explore/explore.css")]);
@@ -54,10 +54,11 @@ export async function show(root, { task, state, signal }) {
   let fitting = found.period;
   const period = () => found.period && (chosen.period || fitting);
   const group = () => chosen.column && [...new Set([chosen.column, chosen.crossed === "period" ? period() : chosen.crossed])].filter(Boolean);
-  const overall = sharesPanel("Overall", call, signal, { by: () => null });
-  const overTime = sharesPanel("Over time", call, signal, { by: period, controls: [smoothers[0], periods, zoneSelect(load)] });
-  const byGroup = sharesPanel("By group", call, signal, { by: group, controls: [smoothers[1], columns, crossed], prompt: "Choose a column, such as a place or a language, to see each group's shares." });
-  const together = task.multilabel && pairsPanel(call, signal);
+  const shares = (heading, by, options) => figurePanel("shares", heading, call, signal, { asked: () => by() && { by: by() }, ...options });
+  const overall = shares("Overall", () => []);
+  const overTime = shares("Over time", period, { controls: [smoothers[0], periods, zoneSelect(load)] });
+  const byGroup = shares("By group", group, { controls: [smoothers[1], columns, crossed], prompt: "Choose a column, such as a place or a language, to see each group's shares." });
+  const further = furtherPanels(call, signal);
   const compare = comparePanel(call, signal, found, chosen.compare, (compare) => remember({ compare }));
   const regression = regressionPanel(task, call, signal, found, chosen.regression, (regression) => remember({ regression }));
   const [methods, standing, notices] = [h("div"), h(".standing"), h(".stack", { hidden: true })];
@@ -91,7 +92,7 @@ export async function show(root, { task, state, signal }) {
     periods.options[0].text = `By ${fitting} (best fit)`;
     fill(methods, now.methods && methodsPanel(now.methods));
     for (const part of [...smoothers, regression.element]) part.hidden = shown.kind === "uncorrected";
-    await Promise.all([found.period && overTime.load(), byGroup.load(), together && together.load()]);
+    await Promise.all([found.period && overTime.load(), byGroup.load(), further.load(shown.panels)]);
   }
 
   fill(
@@ -108,7 +109,7 @@ export async function show(root, { task, state, signal }) {
     overall.element,
     found.period && overTime.element,
     (found.period || found.columns.length > 0) && byGroup.element,
-    together && together.element,
+    further.element,
     (found.period || found.columns.length > 0) && compare.element,
     (found.period || found.columns.length > 0) && regression.element,
     methods,
@@ -136,12 +137,24 @@ export async function show(root, { task, state, signal }) {
   }
 }
 
-/** Each pair is an estimate over all the posts, so for very many they wait to be asked for. */
-function pairsPanel(call, signal) {
-  const start = button("", "Work them out", () => ((start.hidden = true), panel.load()), { hidden: project.posts <= MOST_POSTS_FOR_PAIRS });
-  const prompt = "With this many posts, every pair of classes takes a moment.";
-  const panel = sharesPanel("Classes that come together", call, signal, { by: () => (start.hidden ? null : ""), controls: start, prompt, pairs: true });
-  return panel;
+/** A panel for each figure that needs no controls. On very many posts, a slow one waits to be asked for. */
+function furtherPanels(call, signal) {
+  const [element, made] = [h(".further"), new Map()];
+
+  function panel({ name, heading, is_slow: isSlow }) {
+    const start = button("", "Work them out", () => ((start.hidden = true), made.get(name).load()), { hidden: !isSlow || project.posts <= MOST_POSTS_UNASKED });
+    const prompt = "With this many posts, these figures take a moment.";
+    return figurePanel(name, heading, call, signal, { asked: () => start.hidden && {}, controls: start, prompt });
+  }
+
+  function load(wanted) {
+    for (const each of wanted) if (!made.has(each.name)) made.set(each.name, panel(each));
+    const panels = wanted.map(({ name }) => made.get(name));
+    fill(element, panels.map((each) => each.element));
+    return Promise.all(panels.map((each) => each.load()));
+  }
+
+  return { element, load };
 }
 
 function nothingYet(task) {

@@ -1,11 +1,8 @@
 // A regression of one class on the posts' columns. It stays folded until it is wanted.
 
-import { asReply, latest } from "../lib/api.js";
-import { drawChart } from "../lib/chart.js";
-import { runJob } from "../lib/dialogs.js";
-import { button, field, fill, h, select } from "../lib/dom.js";
+import { button, field, h, select } from "../lib/dom.js";
 import { project } from "../lib/project.js";
-import { figuresTable } from "../lib/table.js";
+import { figureIn } from "./figure.js";
 
 const inFormula = (name) => (/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) ? name : `\`${name}\``);
 
@@ -20,39 +17,13 @@ export function regressionPanel(task, call, signal, { columns }, chosen, remembe
   const cluster = select([["", "Nothing"], ...clusters], { value: clusters.find((name) => name === chosen.cluster) });
   const add = (name) => (terms.value = [terms.value.trim(), inFormula(name)].filter(Boolean).join(" + "));
   const chips = [...new Set([...columns, ...ofTime])].map((name) => button(".quiet.compact", h("bdi", name), () => add(name), { "aria-label": `Add ${name}` }));
-  const result = h(".stack.dims");
-  const newest = latest(signal);
-  let asked = null;
-  let fitted = null;
-  let view;
+  let model = null;
 
   function submit(event) {
     event?.preventDefault();
     remember({ outcome: outcome.value, terms: terms.value, family: family.value, cluster: cluster.value });
-    asked = { formula: `\`${outcome.value}\` ~ ${terms.value}`, family: family.value, cluster: cluster.value || null };
-    return load();
-  }
-
-  async function load() {
-    if (!asked) return;
-    const [options, model] = [newest(), asked];
-    result.ariaBusy = "true";
-    const width = Math.max(240, Math.min(element.clientWidth - 44, 1400));
-    const found = await call("/regression", { model, width }, options).catch(asReply);
-    const chart = h(".chart");
-    const drawn = found.spec && (await drawChart(chart, found.spec));
-    if (options.signal.aborted) return drawn?.finalize();
-    view?.finalize();
-    [view, fitted, result.ariaBusy] = [drawn, found.error ? null : model, null];
-    if (found.error) return fill(result, h("p.error", { role: "alert" }, found.error.message));
-    const save = (format) => button(".quiet.compact", format.toUpperCase(), () => runJob("Writing the file", call("/regression/file", { model, format })));
-    fill(
-      result,
-      h(".row", h("p.muted.grow", found.caption), h(".row.downloads", ["svg", "png", "csv"].map(save))),
-      chart,
-      figuresTable(found.header, found.rows.map(([term, ...cells]) => [h("bdi", term), ...cells])),
-      h("p.muted.small", found.methods),
-    );
+    model = { formula: `\`${outcome.value}\` ~ ${terms.value}`, family: family.value, cluster: cluster.value || null };
+    return figure.load();
   }
 
   const form = h(
@@ -62,7 +33,7 @@ export function regressionPanel(task, call, signal, { columns }, chosen, remembe
     h(".row.wrap.terms", h("span.muted.small", "Add:"), chips),
   );
   const summary = h("summary", h("h2", "Regression"), h("span.muted", "What goes with a class, other things being equal?"));
-  const element = h("details.panel.folded", { open: Boolean(chosen.terms), "aria-label": "Regression" }, summary, h(".stack", form, result));
-  signal.addEventListener("abort", () => view?.finalize());
-  return { element, load: () => (asked || !chosen.terms ? load() : submit()), fitted: () => fitted };
+  const element = h("details.panel.folded", { open: Boolean(chosen.terms), "aria-label": "Regression" }, summary, form);
+  const figure = figureIn(element, "regression", call, signal, { asked: () => model && { model } });
+  return { element, load: () => (model || !chosen.terms ? figure.load() : submit()), fitted: () => figure.shown()?.model };
 }

@@ -1,7 +1,8 @@
-"""Which figures a report or a replication folder holds, and gathering them for each task."""
+"""Which figures a report or a replication folder holds, task by task."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from hubbub.arguments import checked
@@ -10,14 +11,14 @@ from hubbub.files.columns.zones import time_zone
 from hubbub.files.labels.classes import class_key
 from hubbub.project.audit.levels import levels_of
 from hubbub.project.collection import Collection
-from hubbub.project.figures import gathering, privacy
+from hubbub.project.figures import privacy
+from hubbub.project.figures.gathering import gather_basis
 from hubbub.project.figures.groups import By, breakdowns, column_name, is_of_time, is_period
-from hubbub.project.figures.pairs import co_occurrence
 from hubbub.project.figures.planning import fitting_period
-from hubbub.project.figures.regression import Model, gather_regression, observations
+from hubbub.project.figures.regression import Model, observations
 from hubbub.project.figures.shares import Figures
 from hubbub.project.tree import Tree
-from hubbub.report.contents import TaskFigures
+from hubbub.report.basis import Basis
 from hubbub.store.filters import Filter
 from hubbub.store.outline import read_outlines
 
@@ -56,9 +57,14 @@ class Planned:
     """One task's part of a plan."""
 
     figures: Figures
-    breakdowns: list[list[str]]
-    compare: tuple[Filter, Filter] | None
-    models: list[Model]
+    zone: str = "UTC"
+    breakdowns: Sequence[By] = ()
+    compare: tuple[Filter, Filter] | None = None
+    models: list[Model] = field(default_factory=list)
+
+    @cached_property
+    def basis(self) -> Basis:
+        return gather_basis(self.figures, self.zone)
 
 
 def plan_tasks(tree: Tree, plan: Plan) -> tuple[list[Planned], list[str]]:
@@ -79,7 +85,7 @@ def plan_tasks(tree: Tree, plan: Plan) -> tuple[list[Planned], list[str]]:
             own = [[period] for period in [fitting_period(figures, plan.zone)] if period] + splits
         sides = plan.compare or ()
         has_sides = all((figures.narrowed(side) & level.frame).any() for side in sides)
-        planned.append(Planned(figures, own, plan.compare if has_sides else None, []))
+        planned.append(Planned(figures, plan.zone, own, plan.compare if has_sides else None))
     for model in plan.models:
         owner = _owner(planned, model, plan.task_id)
         if plan.anonymous and _names_people(owner.figures, model, plan.zone):
@@ -87,25 +93,6 @@ def plan_tasks(tree: Tree, plan: Plan) -> tuple[list[Planned], list[str]]:
         else:
             owner.models.append(model)
     return planned, left_out
-
-
-def gather_task(planned: Planned, zone: str) -> TaskFigures:
-    figures, level = planned.figures, planned.figures.level
-    public = privacy.without_handles if figures.anonymous else str
-    has_second = figures.trial and figures.trial.of_own_model(level)
-    return TaskFigures(
-        outline=level.outline,
-        basis=gathering.gather_basis(figures, zone),
-        answers=figures.classes,
-        definitions=[{"definition": public(entry.definition)} for entry in level.outline.classes],
-        pairs=co_occurrence(figures) if level.outline.multilabel else None,
-        overall=gathering.gather_breakdown(figures, None, zone),
-        breakdowns=[gathering.gather_breakdown(figures, by, zone) for by in planned.breakdowns],
-        contrast=gathering.gather_contrast(figures, *planned.compare) if planned.compare else None,
-        accuracy=gathering.gather_accuracy(figures) if figures.trial else None,
-        own_accuracy=gathering.gather_accuracy(figures, own=True) if has_second else None,
-        regressions=[gather_regression(figures, model, zone) for model in planned.models],
-    )
 
 
 def _breakdowns(collection: Collection, plan: Plan) -> tuple[list[list[str]], list[str]]:

@@ -1,39 +1,58 @@
 """A regression as people read it: its table, plot, caption and methods."""
 
+import os
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
 from math import exp, floor, log10
 from typing import Any
 
 import polars as pl
 
-from hubbub.files.charts import GREY, PALETTE
+from hubbub.files.charts import GREY, PALETTE, save_chart
 from hubbub.plurals import counted
+from hubbub.project.figures.regression import Model, Regression, fit_model
+from hubbub.project.reporting.exhibits import Figure
+from hubbub.project.reporting.plan import Planned
 from hubbub.report import charts, statements
 from hubbub.report.basis import TOO_FEW, Basis
-from hubbub.report.contents import Regression
+from hubbub.report.exhibit import Exhibit
 from hubbub.report.wording import listed
 
 FEW_CLUSTERS = 20
 _OF_TIME = {"hour": "the hour of the day, 0 to 23", "days": "the days since the first post"}
 
 
-@dataclass(frozen=True)
-class RegressionView:
-    title: str
-    caption: str
-    header: list[str]
-    rows: list[list[str]]
-    cautions: list[str]
-    methods: str
-    table: pl.DataFrame
-    spec: charts.Spec
+class RegressionTable(pl.DataFrame):
+    """A row for each `term`: `estimate`, `se`, `low`, `high`, `p_value` and `basis`."""
 
-    def standalone(self) -> charts.Spec:
-        return charts.titled(self.spec, self.title, self.caption)
+    exhibit: Exhibit  # Its title, caption and rows, as the report has them.
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper."""
+        return self.exhibit.methods
+
+    def save_chart(self, path: str | os.PathLike[str]) -> None:
+        """Plot the coefficients, to .svg, .png or .pdf."""
+        save_chart(self.exhibit.standalone(), os.fspath(path))
 
 
-def view(basis: Basis, found: Regression, width: int = 880) -> RegressionView:
+def regression_table(planned: Planned, model: Model) -> RegressionTable:
+    found, _ = fit_model(planned.figures, model, planned.zone)
+    table = RegressionTable(found.coefficients)
+    table.exhibit = _exhibit(planned.basis, found)
+    return table
+
+
+def exhibits(planned: Planned) -> Iterator[Exhibit]:
+    return (regression_table(planned, model).exhibit for model in planned.models)
+
+
+FIGURE = Figure("Regression", exhibits, place=70, has_panel=False)
+
+
+def _exhibit(basis: Basis, found: Regression) -> Exhibit:
     is_logistic, level = found.family == "logistic", f"{100 * found.confidence:g}%"
     scale = "log odds" if is_logistic else "probability"
     caption = (
@@ -44,11 +63,16 @@ def view(basis: Basis, found: Regression, width: int = 880) -> RegressionView:
     )
     if found.references:
         caption += f" Compared with {_references(found)}."
-    header = ["Term", "Estimate", "SE", f"{level} interval", *["Odds ratio"] * is_logistic, "p"]
-    rows = [_cells(row, is_logistic) for row in found.coefficients.iter_rows(named=True)]
-    title, spec = f"{basis.task}: {found.outcome} ~ {found.terms}", _chart(found, scale, width)
-    said = caption, header, rows, cautions(basis, found), methods(basis, found)
-    return RegressionView(title, *said, found.coefficients, spec)
+    return Exhibit(
+        title=f"{basis.task}: {found.outcome} ~ {found.terms}",
+        caption=caption,
+        table=found.coefficients,
+        header=["Term", "Estimate", "SE", f"{level} interval", *["Odds ratio"] * is_logistic, "p"],
+        rows=[_cells(row, is_logistic) for row in found.coefficients.to_dicts()],
+        chart=partial(_chart, found, scale),
+        cautions=cautions(basis, found),
+        methods=methods(basis, found),
+    )
 
 
 def cautions(basis: Basis, found: Regression) -> list[str]:
@@ -156,7 +180,7 @@ def _chart(found: Regression, scale: str, width: int) -> charts.Spec:
     ]
     names = charts.room_for([value["term"] for value in values], min(320, width // 2))
     axis = {"title": None, "ticks": False, "domain": False, "labelFontSize": 12}
-    axis |= {"labelLimit": names - 10, "labelPadding": 10}
+    axis |= {"labelLimit": names - 10, "labelPadding": 10, "minExtent": names}
     y = {"field": "term", "type": "nominal", "sort": None, "axis": axis}
     x: charts.Spec = {"field": "estimate", "type": "quantitative", "title": f"Change in {scale}"}
     x |= {"axis": {"tickCount": 6, "domain": False, "ticks": False}}

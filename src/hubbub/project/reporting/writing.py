@@ -1,6 +1,5 @@
 """Writing a report's files."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +8,15 @@ from hubbub.atomic import atomic_path
 from hubbub.errors import HubbubError
 from hubbub.progress import Progress, quietly
 from hubbub.project.collection import Collection
-from hubbub.project.figures import gathering
-from hubbub.project.figures.contents import Plan, chosen_tasks, gather_task, plan_tasks
-from hubbub.project.figures.examples import examples
-from hubbub.project.figures.shares import Figures
-from hubbub.project.figures.targets import gather_targets
+from hubbub.project.figures.gathering import gather_posts
+from hubbub.project.reporting.examples import examples
+from hubbub.project.reporting.exhibits import figures_for
+from hubbub.project.reporting.exhibits.shares import shares_exhibit
+from hubbub.project.reporting.plan import Plan, Planned, chosen_tasks, plan_tasks
+from hubbub.project.reporting.targets import targets_section
 from hubbub.project.targets.task import TargetTask
 from hubbub.project.tree import Tree
-from hubbub.report import page
-from hubbub.report.contents import Contents, TaskFigures
+from hubbub.report import page, statements
 from hubbub.store.outline import read_outlines
 
 
@@ -46,32 +45,35 @@ def write_report(
     with collection.posts.corpus.sparingly():
         for each in planned:
             progress(0)
-            tasks.append(_with_examples(gather_task(each, zone), each.figures))
+            tasks.append(_section(each))
     taggers = [
         TargetTask(tree, outline.id, "")
         for outline in read_outlines(collection.store)
         if outline.kind == "targets" and outline.parent_task in (None, *chosen)
     ]
-    targets = [gather_targets(t, zone, plan.anonymous, progress) for t in taggers if t.is_taught]
+    targets = [targets_section(t, zone, plan.anonymous, progress) for t in taggers if t.is_taught]
     if not (tasks or targets):
         raise HubbubError("There is nothing to report yet. Teach a task first.")
-    posts = gathering.gather_posts(collection)
-    contents = Contents(title, zone, plan.anonymous, posts, tasks, targets, left_out)
+    posts = gather_posts(collection)
+    contents = page.Contents(title, zone, plan.anonymous, posts, tasks, targets, left_out)
 
     html, files = page.render(contents, progress)
     with atomic_path(path) as temporary:
         temporary.write_text(html, encoding="utf-8")
         if folder is not None:
             _write_files(collection, folder, files)
-    return page.remarks(contents)
+    return left_out + statements.remarks([task.basis for task in tasks])
 
 
-def _with_examples(task: TaskFigures, figures: Figures) -> TaskFigures:
-    if not all(each.is_taught() for each in figures.level.lineage):
-        return task
-    typical = examples(figures.collection, figures.level.state(), figures.anonymous)
-    pairs = zip(task.definitions, typical, strict=True)
-    return replace(task, definitions=[own | more for own, more in pairs])
+def _section(planned: Planned) -> page.Section:
+    figures, level = planned.figures, planned.figures.level
+    definitions: list[dict[str, Any]] = [{"definition": text} for text in figures.definitions()]
+    parts = [(each.heading, [*each.exhibits(planned)]) for each in figures_for(planned).values()]
+    if all(each.is_taught() for each in level.lineage):
+        typical = examples(figures.collection, level.state(), figures.anonymous)
+        definitions = [own | more for own, more in zip(definitions, typical, strict=True)]
+    overall, parts = shares_exhibit(planned, None), [part for part in parts if part[1]]
+    return page.Section(level.outline, planned.basis, overall, definitions, parts)
 
 
 def _write_files(collection: Collection, folder: Path, files: dict[str, bytes]) -> None:

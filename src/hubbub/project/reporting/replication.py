@@ -10,18 +10,22 @@ import polars as pl
 
 from hubbub.errors import HubbubError
 from hubbub.project.audit.accuracy import MEASURES
-from hubbub.project.figures import gathering, privacy
-from hubbub.project.figures.contents import Plan, Planned, gather_task, plan_tasks
+from hubbub.project.figures import privacy
 from hubbub.project.figures.covariates import covariate
-from hubbub.project.figures.design import accuracy_design, shares_design
+from hubbub.project.figures.gathering import gather_accuracy, gather_posts
 from hubbub.project.figures.groups import Groups
-from hubbub.project.figures.regression import Model, observations
+from hubbub.project.figures.regression import Model, Observations, Regression, fit_model
 from hubbub.project.figures.shares import Figures
+from hubbub.project.reporting.design import accuracy_design, shares_design
+from hubbub.project.reporting.exhibits import regression
+from hubbub.project.reporting.exhibits.shares import report_groups
+from hubbub.project.reporting.plan import Plan, Planned, plan_tasks
 from hubbub.project.tree import Tree
-from hubbub.report import page
-from hubbub.report.contents import Contents, Regression, TaskFigures
+from hubbub.report import statements
+from hubbub.report.methods import methods
 from hubbub.report.replication import DataFile, check_folder, r_term, write_folder
 from hubbub.stats.formula import Formula
+from hubbub.store.filters import Filter
 
 TABLES = ("shares", "differences", "accuracy", "regressions", "codebook")
 LIMITS = ("estimate", "low", "high")
@@ -45,23 +49,42 @@ def write_replication(
     if not (planned := [each for each in planned if each.figures.findings]):
         raise HubbubError("A replication folder holds an audit's design. Finish an audit first.")
 
-    tasks, data = [gather_task(each, plan.zone) for each in planned], list[DataFile]()
+    data: list[DataFile] = []
     tables: dict[str, list[Row]] = {name: [] for name in TABLES}
-    for each, task in zip(planned, tasks, strict=True):
-        for figures, classes in _views(each.figures):
-            export = _Listing(figures, classes, plan.zone, data)
-            for column in covariates:
-                export.file.add(column.name, column.gather(export.rows), f"Its {column.name}")
-            tables["codebook"] += export.codebook(task)
-            tables["shares"] += export.shares(each, task)
-            tables["differences"] += export.differences(each, task)
-            tables["accuracy"] += export.accuracy(task)
-            for model, found in zip(each.models, task.regressions, strict=True):
-                tables["regressions"] += export.regression(model, found)
-    posts = gathering.gather_posts(collection)
-    contents = Contents("", plan.zone, True, posts, tasks, [], left_out)
-    write_folder(folder, data, tables, page.all_methods(contents))
-    return page.remarks(contents)
+    bases = [each.basis for each in planned]
+    paragraphs = methods(gather_posts(collection), bases, plan.zone)
+    for each in planned:
+        paragraphs += _list_task(each, covariates, data, tables)
+    write_folder(folder, data, tables, paragraphs)
+    return left_out + statements.remarks(bases)
+
+
+def _list_task(
+    planned: Planned,
+    covariates: list[pl.Series],
+    data: list[DataFile],
+    tables: dict[str, list[Row]],
+) -> list[str]:
+    """Add to the `data` and the `tables`. Returns the methods of the task's regressions."""
+    figures, zone, measured = planned.figures, planned.zone, planned.basis.accuracy
+    groupings = [report_groups(figures, by, zone) for by in (None, *planned.breakdowns)]
+    shares = [(groups, figures.table(groups)) for groups in groupings]
+    compared = planned.compare and (planned.compare, figures.difference(*planned.compare))
+    models = [] if measured is None else [False, True] if measured.own_posts else [False]
+    accuracies = {own: gather_accuracy(figures, own) for own in models}
+    fits = [(model, *fit_model(figures, model, zone)) for model in planned.models]
+    for view, classes in _views(figures):
+        listing = _Listing(view, classes, covariates, data)
+        tables["codebook"] += listing.codebook()
+        for groups, table in shares:
+            tables["shares"] += listing.shares(groups, table)
+        if compared:
+            tables["differences"] += listing.differences(*compared)
+        for own, table in accuracies.items():
+            tables["accuracy"] += listing.accuracy(own, table)
+        for fit in fits:
+            tables["regressions"] += listing.regression(*fit)
+    return [regression.methods(planned.basis, found) for _, found, _ in fits]
 
 
 def _listed(columns: str | Sequence[str]) -> list[str]:
@@ -93,74 +116,72 @@ class _Listing:
     """Lists the figures that rest on one sample, and adds the columns they need to its file."""
 
     def __init__(
-        self, figures: Figures, classes: dict[str, int], zone: str, data: list[DataFile]
+        self,
+        figures: Figures,
+        classes: dict[str, int],
+        covariates: list[pl.Series],
+        data: list[DataFile],
     ) -> None:
         assert figures.findings is not None
-        self.figures, self.classes, self.zone, self.data = figures, classes, zone, data
+        self.figures, self.classes, self.data = figures, classes, data
+        self.task, self.size = figures.level.outline.name, len(figures.collection.posts)
         self.file = shares_design(figures, figures.findings, self._taken())
-        self.rows, self.size = self.file.rows, len(figures.collection.posts)
+        self.rows = self.file.rows
+        for column in covariates:
+            self.file.add(column.name, column.gather(self.rows), f"Its {column.name}")
         data.append(self.file)
 
-    def codebook(self, task: TaskFigures) -> Iterator[Row]:
-        definitions = dict(zip(task.outline.names, task.definitions, strict=True))
-        names = [*self.figures.level.names, "(never gets to this task)"]
+    def codebook(self) -> Iterator[Row]:
+        level = self.figures.level
+        definitions = dict(zip(level.outline.names, self.figures.definitions(), strict=True))
+        names = [*level.names, "(never gets to this task)"]
         for name, outcome in zip(names, self.file.outcomes, strict=True):
-            about = {"task": task.outline.name, "class": name, "outcome": outcome}
-            yield {"file": self.file.name, **about} | definitions.get(name, {"definition": ""})
+            about = {"task": self.task, "class": name, "outcome": outcome}
+            yield {"file": self.file.name, **about, "definition": definitions.get(name, "")}
 
-    def shares(self, planned: Planned, task: TaskFigures) -> Iterator[Row]:
-        for by in ([], *planned.breakdowns):
-            groups = gathering.report_groups(self.figures, by, self.zone)
-            labels, column = _labels(groups), None
-            if by:
-                codes = pl.Series(groups.codes[self.rows]).replace(-1, None)
-                codes = codes.set(pl.Series(~self.figures.in_play[self.rows]), None)
-                column = self.file.add(f"by {groups.name}", labels.gather(codes), "Its group")
-            weight = self._weight(self.figures.in_play, groups, str(groups.name))
-            table = planned.figures.table(groups)
-            places = dict(zip(groups.labels.to_physical(), labels, strict=True))
-            title = f"{task.outline.name}, by {groups.name}" if by else task.outline.name
-            for key, row in zip(table["group"].to_physical(), table.to_dicts(), strict=True):
-                if row["class"] in self.classes and row["estimate"] is not None:
-                    yield self._row(title, f"{places[key]}: {row['class']}", row) | {
-                        "basis": row["basis"],
-                        "labels": row["labels"],
-                        "by": column,
-                        "group": places[key],
-                        "weight": weight,
-                        "smooth": int(self.figures.smooth and bool(by)),
-                    }
+    def shares(self, groups: Groups, table: pl.DataFrame) -> Iterator[Row]:
+        labels, column, title = _labels(groups), None, self.task
+        if groups.name:
+            codes = pl.Series(groups.codes[self.rows]).replace(-1, None)
+            codes = codes.set(pl.Series(~self.figures.in_play[self.rows]), None)
+            column = self.file.add(f"by {groups.name}", labels.gather(codes), "Its group")
+            title += f", by {groups.name}"
+        weight = self._weight(self.figures.in_play, groups, str(groups.name))
+        places = dict(zip(groups.labels.to_physical(), labels, strict=True))
+        for key, row in zip(table["group"].to_physical(), table.to_dicts(), strict=True):
+            if row["class"] in self.classes and row["estimate"] is not None:
+                yield self._row(title, f"{places[key]}: {row['class']}", row) | {
+                    "basis": row["basis"],
+                    "labels": row["labels"],
+                    "by": column,
+                    "group": places[key],
+                    "weight": weight,
+                    "smooth": int(self.figures.smooth and bool(groups.name)),
+                }
 
-    def differences(self, planned: Planned, task: TaskFigures) -> Iterator[Row]:
-        if planned.compare is None or task.contrast is None:
-            return
-        everything = self.figures.groups(None, self.zone)
+    def differences(self, sides: tuple[Filter, Filter], table: pl.DataFrame) -> Iterator[Row]:
         weights = {
-            f"{side}_weight": self._weight(self.figures.narrowed(where), everything, side)
-            for side, where in zip(("first", "second"), planned.compare, strict=True)
+            f"{side}_weight": self._weight(self.figures.narrowed(where), None, side)
+            for side, where in zip(("first", "second"), sides, strict=True)
         }
-        title = "{}: {} less {}".format(task.outline.name, *task.contrast.sides[::-1])
-        for row in task.contrast.difference.to_dicts():
+        first, second = map(self.figures.describe, sides)
+        for row in table.to_dicts():
             if row["class"] in self.classes:
-                yield self._row(title, row["class"], row) | weights
+                yield self._row(f"{self.task}: {second} less {first}", row["class"], row) | weights
 
-    def accuracy(self, task: TaskFigures) -> Iterator[Row]:
-        for own, table in ((False, task.accuracy), (True, task.own_accuracy)):
-            if table is None:
-                continue
-            self.data.append(file := accuracy_design(self.figures, own, self._taken()))
-            for row in table.filter(pl.col("class").is_in(list(self.classes))).to_dicts():
-                for name in MEASURES:
-                    limits = (row[name], row[f"{name}_low"], row[f"{name}_high"])
-                    figure = row | dict(zip(LIMITS, limits, strict=True))
-                    title, label = f"{task.outline.name}: {row['model']}", f"{row['class']}: {name}"
-                    title += ", beside the outside model" * own
-                    yield self._row(title, label, figure) | {"file": file.name, "measure": name}
+    def accuracy(self, own: bool, table: pl.DataFrame) -> Iterator[Row]:
+        self.data.append(file := accuracy_design(self.figures, own, self._taken()))
+        for row in table.filter(pl.col("class").is_in(list(self.classes))).to_dicts():
+            title = f"{self.task}: {row['model']}" + ", beside the outside model" * own
+            for name in MEASURES:
+                limits = (row[name], row[f"{name}_low"], row[f"{name}_high"])
+                figure = row | dict(zip(LIMITS, limits, strict=True))
+                about = {"file": file.name, "measure": name}
+                yield self._row(title, f"{row['class']}: {name}", figure) | about
 
-    def regression(self, model: Model, found: Regression) -> Iterator[Row]:
+    def regression(self, model: Model, found: Regression, seen: Observations) -> Iterator[Row]:
         if found.outcome not in self.classes:
             return
-        seen = observations(self.figures, model, self.zone)
         places = np.full(self.size, -1)
         places[seen.rows] = np.arange(len(seen.rows))
         index = pl.Series(places[self.rows]).replace(-1, None)
@@ -200,7 +221,7 @@ class _Listing:
             "outcome": outcome,
         }
 
-    def _weight(self, among: np.ndarray, groups: Groups, purpose: str) -> str:
+    def _weight(self, among: np.ndarray, groups: Groups | None, purpose: str) -> str:
         selection, weights = self.figures.selection(among, groups), np.zeros(self.size)
         for posts in (selection.posts, selection.stand_ins):
             weights[posts.mask] = posts.weights
