@@ -126,17 +126,39 @@ def test_labels_from_before_a_change_of_classes_are_not_truth(old):
     assert undecided["high"] == 1
 
 
+def test_what_the_release_threw_away_or_let_through_is_made_up_for(release):
+    """It kept only the last two batches' snapshots, and saved any search."""
+    path = release / "town.hubbub"
+    with closing(sqlite3.connect(path / "project.sqlite")) as database, database:
+        database.execute("DELETE FROM audit_snapshots WHERE batch = 1")
+        database.execute("UPDATE audit_batches SET after_step = 0 WHERE id = 1")  # Taught since.
+        database.execute(
+            "UPDATE tasks SET filter = json_set(filter, '$.search', '-(zzz') WHERE name = 'Opinion'"
+        )
+    with Project(path) as project:
+        assert project.task("Opinion").outline.where.search == '-"(zzz"'
+        sheet = project.audit("Opinion").sheet()
+        assert not sheet.snapshot(0).models
+        assert sheet.snapshot(0).chances_after(sheet.batches[0]).tolist() == (
+            sheet.snapshot(1).chances.tolist()
+        )
+        assert {line.who for line in sheet.lines if line.second} == {"second"}
+        share = project.shares("Relevance").row(0, named=True)
+        meant = project.posts.column("meant").filter(project.matching())
+        assert share["low"] < (meant != "other").mean() < share["high"]
+
+
 KILLED = """
 import os, sys
 from pathlib import Path
-from hubbub.store import database
+from hubbub.store import database, migrations
 
-statements = database._statements
+statements = migrations._statements
 def until_killed(script):
     yield from statements(script)
     if "audit_answers" in script:
         os._exit(9)
-database._statements = until_killed
+migrations._statements = until_killed
 database.Store(Path(sys.argv[1]))
 """
 

@@ -66,7 +66,7 @@ class ModelNote:
 
 @dataclass(frozen=True)
 class AccuracyBasis:
-    model: ModelNote | None  # None if the draw, being of format 1, did not record it.
+    model: ModelNote | None  # None if the draw did not record it.
     own_posts: int  # Those that Hubbub's own model was measured on, beside an outside one.
     at: str  # The draw at which that model was taken.
     labels: int  # Audit posts that it is judged by.
@@ -105,7 +105,7 @@ class SampleNote:
     coders: set[str]  # For counting: no report names them.
     has_model: bool  # At the last of them.
     is_mixed: bool  # Whether an outside model and Hubbub's own both served, here or above.
-    model: ModelNote | None  # Format 1 did not record it.
+    model: ModelNote | None  # None also if the draw did not record it.
     is_retaught: bool  # Whether this task's model changed between batches.
     is_all_taught: bool  # Whether every post that could be drawn had a teaching label.
     changes: list[str]  # To this task's model since the last of them.

@@ -26,7 +26,7 @@ class AnswerLine(NamedTuple):
     scheme: int
     who: str
     at: str
-    second: bool | None  # As in the schema.
+    second: bool  # As in the schema.
     ticks: str | None
     request: str | None  # If a page gave it.
 

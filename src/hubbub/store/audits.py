@@ -1,14 +1,13 @@
 """The batches of audits: what was drawn, from what, and the posts kept out of teaching."""
 
-import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
-from isal import isal_zlib
 
 from hubbub.errors import HubbubError
+from hubbub.store.blobs import packed, unpacked
 from hubbub.store.database import Store
 
 
@@ -26,8 +25,9 @@ class AuditBatch:
     after_step: int
     who: str
     at: str
-    models: str | None
+    models: str
     adds: bool
+    excuses_taught: bool = False
     aim: str | None = None
 
 
@@ -53,9 +53,7 @@ def add_batch(
     snapshot: Mapping[str, np.ndarray],
 ) -> None:
     """It gets the next id. `priorities` are by post."""
-    np.savez(file := io.BytesIO(), allow_pickle=False, **snapshot)
-    arrays = isal_zlib.compress(file.getbuffer())  # NumPy's own would take ten times as long.
-    file.close()
+    arrays = packed(snapshot)
     with store.writing() as database:
         if read_batches(store, batch.root)[0] != list(earlier):
             raise HubbubError("Someone else has just drawn a batch. Label that one.")
@@ -83,7 +81,7 @@ def cut_batch(store: Store, batch: int, kept: int) -> None:
 def follow_checksums(store: Store, task_id: int, before: list[int], after: list[int]) -> None:
     """Wherever a draw recorded an outside model's cells as `before`, they are now `after`."""
     with store.writing():
-        for key, saved in store.rows("SELECT id, models FROM audit_batches WHERE models NOT NULL"):
+        for key, saved in store.rows("SELECT id, models FROM audit_batches"):
             models = json.loads(saved)
             then = models.get(str(task_id), {}).get("outside", [])
             for at, (old, new) in enumerate(zip(before[: len(then)], after, strict=False)):
@@ -110,10 +108,9 @@ def held_out(store: Store) -> np.ndarray:
         "JOIN audit_batches AS own ON own.id = batch WHERE post IN erased_posts"
     )
     for batch in {batch for batch, _ in erased}:
-        if snapshot := read_snapshot(store, batch):
-            units = snapshot["units"]
-            gone = units[[post for latest, post in erased if latest == batch]]
-            posts += np.flatnonzero(np.isin(units, gone)).tolist()
+        units = read_snapshot(store, batch)["units"]
+        gone = units[[post for latest, post in erased if latest == batch]]
+        posts += np.flatnonzero(np.isin(units, gone)).tolist()
     return np.unique(np.array(posts, np.int64))
 
 
@@ -127,14 +124,13 @@ def held_out_version(store: Store) -> tuple[int, ...]:
     return tuple(row)
 
 
-def read_snapshot(store: Store, batch: int) -> Mapping[str, np.ndarray] | None:
-    """Each array is unpacked when it is asked for."""
+def read_snapshot(store: Store, batch: int) -> Mapping[str, np.ndarray]:
     blob = store.value("SELECT arrays FROM audit_snapshots WHERE batch = ?", batch)
     if blob is None:
-        return None
-    return np.load(io.BytesIO(isal_zlib.decompress(blob)), allow_pickle=False)
+        raise HubbubError("Someone else has just cut this batch from the audit. Try again.")
+    return unpacked(blob)
 
 
-def snapshot_size(store: Store, batch: int) -> int | None:
-    """In bytes as stored, which is known without reading it. None if there is no snapshot."""
+def snapshot_size(store: Store, batch: int) -> int:
+    """In bytes as stored, which is known without reading it."""
     return store.value("SELECT length(arrays) FROM audit_snapshots WHERE batch = ?", batch)

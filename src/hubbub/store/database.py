@@ -6,12 +6,11 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
 from hubbub.errors import HubbubError, NotSavedError
+from hubbub.store.migrations import migrate
 
 FORMAT_VERSION = 2
 BUSY_SECONDS = 60
@@ -58,14 +57,9 @@ class Store:
             self._migrate()
 
     def _migrate(self) -> None:
-        """Run each script of schema/ that is of a later format than the file: all, or none."""
-        scripts = sorted((files("hubbub.store") / "schema").iterdir(), key=_order)
         with self.writing() as database:
             version = self.value("PRAGMA user_version")  # Another process may have got there first.
-            for script in scripts:
-                if _order(script)[0] > version:
-                    for statement in _statements(script.read_text(encoding="utf-8")):
-                        database.execute(statement)
+            migrate(database, version)
             database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             if version == 0:
                 self.set("id", uuid.uuid4().hex)
@@ -130,19 +124,3 @@ class Store:
     def close(self) -> None:
         with self.lock:
             self._connection.close()
-
-
-def _order(script: Traversable) -> tuple[int, str]:
-    """A script called 2_audits.sql is part of the step to format 2."""
-    version, _, topic = script.name.partition("_")
-    return int(version), topic
-
-
-def _statements(script: str) -> Iterator[str]:
-    # `executescript` would commit the transaction that guards against a second creator.
-    statement = ""
-    for line in script.splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            yield statement
-            statement = ""

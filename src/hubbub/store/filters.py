@@ -11,7 +11,6 @@ from zoneinfo import ZoneInfo
 from hubbub.arguments import checked
 from hubbub.errors import HubbubError
 from hubbub.files.columns.zones import time_zone
-from hubbub.text.query import repaired
 
 VALUES_NAMED = 12  # Of one column, in words. A caption can't list a thousand authors.
 
@@ -78,8 +77,7 @@ class Filter:
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        saved = json.loads(text)
-        return cls(**saved | {"search": repaired(saved.get("search", ""))})
+        return cls(**json.loads(text))
 
 
 def range_text(least: float | None, most: float | None) -> str:

@@ -73,7 +73,7 @@ class Tombstones:
     # Masks of some values
 
     def authors(self, names: pl.Series) -> pl.Series:
-        # Format 1 kept each name as it was typed.
+        """A digest is of a name's key, or of the name as it was typed."""
         return self._among("author", author_keys(names)) | self._among("author", names)
 
     def ids(self, ids: pl.Series) -> pl.Series:
@@ -98,14 +98,14 @@ class Tombstones:
         """The rows of a part that may not come in, whichever column was taken for the author."""
         imports = history.read_imports(self._store)
         names = {"author", *(f"{ORIGINAL}{each.roles['author']}" for each in imports)}
-        found = self.retweets(table["text"]) | self.ids(table["id"]) | self._of_format_1(table)
+        found = self.retweets(table["text"]) | self.ids(table["id"]) | self._without_stones(table)
         for column in table:
             if column.name in names:
                 found |= self.authors(as_text(column))
         return found
 
-    def _of_format_1(self, table: pl.DataFrame) -> pl.Series:
-        """The rows that are posts erased before there were tombstones."""
+    def _without_stones(self, table: pl.DataFrame) -> pl.Series:
+        """The rows that are erased posts with no tombstone, only a digest of id, time and text."""
         found = pl.repeat(False, len(table), eager=True)
         count = "SELECT (SELECT count(*) FROM erased_posts) - (SELECT count(*) FROM tombstones)"
         if self._store.value(count):

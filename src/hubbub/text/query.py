@@ -69,7 +69,7 @@ def parse(query: str) -> Every:
 
 
 def repaired(query: str) -> str:
-    """A saved search as one that parses. Format 1 took any, reading stray signs as text."""
+    """A search from a saved file as one that parses: if it doesn't, stray signs are text."""
     try:
         parse(query)
     except HubbubError:

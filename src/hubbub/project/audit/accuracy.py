@@ -54,7 +54,7 @@ def find_trial(sheet: Sheet, level: Level, findings: Findings) -> Trial | None:
     snapshots = {
         place: snapshot
         for place in range(findings.last + 1)
-        if (snapshot := sheet.snapshot(place)) and all(map(snapshot.has_model, level.lineage))
+        if all(map((snapshot := sheet.snapshot(place)).has_model, level.lineage))
     }
     if not snapshots:
         return None

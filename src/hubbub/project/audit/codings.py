@@ -72,7 +72,7 @@ def read_codings(level: Level, lines: Iterable[AnswerLine]) -> Codings:
         else:
             answers = codings.given.setdefault(line.post, {})
             # Two who share the first coding can meet on a post. That is no test of agreement.
-            is_overlap = line.second == 0 and answers and key not in answers
+            is_overlap = not line.second and answers and key not in answers
             if not is_overlap:
                 answers[key] = line
     return codings

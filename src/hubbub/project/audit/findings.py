@@ -52,7 +52,7 @@ class Finished:
     last: int
     batch: AuditBatch
     snapshot: Snapshot
-    spares_taught: bool
+    spares_taught: bool  # If some posts with a teaching label lack an answer, none such counts.
 
     def chances(self, units: Rows = slice(None)) -> np.ndarray:
         chances = self.snapshot.chances_after(self.batch, units)
@@ -97,15 +97,11 @@ def find_finished(sheet: Sheet, level: Level) -> Finished | None:
     """Whole batches only: those who answer part of one may have left out the hard posts."""
     is_unanswered = (sheet.shown[level.id] >= 0) & (level.outcomes(sheet.final) == UNKNOWN)
     for last in list(reversed(range(len(sheet.batches))))[:2]:
-        if (snapshot := sheet.snapshot(last)) is None:
-            continue
-        batch = sheet.batches[last]
+        batch, snapshot = sheet.batches[last], sheet.snapshot(last)
         unanswered = sheet.drawn[is_unanswered & (sheet.in_batch <= last)]
         if not len(unanswered):
             return Finished(last, batch, snapshot, spares_taught=False)
-        # Format 1 took a teaching label for an answer. Until they have real ones, nothing speaks
-        # for the posts with such labels.
-        if batch.models is None and snapshot.taught_anywhere()[unanswered].all():
+        if batch.excuses_taught and snapshot.taught_anywhere()[unanswered].all():
             return Finished(last, batch, snapshot, spares_taught=True)
     return None
 

@@ -203,7 +203,7 @@ def _gist(line: AnswerLine) -> tuple:
 
 def _give_again(sheet: Sheet, line: AnswerLine, who: str, request: str | None) -> int:
     level, said = sheet.levels[line.task], Said(line.class_id, line.ticks)
-    record(level, line.action, line.post, said, who, second=bool(line.second), request=request)
+    record(level, line.action, line.post, said, who, second=line.second, request=request)
     return line.post
 
 

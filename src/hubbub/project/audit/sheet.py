@@ -24,7 +24,7 @@ class Sheet:
         self.lines = standing_lines(store, levels)
         self.codings = {level.id: read_codings(level, self.lines) for level in levels.values()}
 
-    def snapshot(self, place: int) -> Snapshot | None:
+    def snapshot(self, place: int) -> Snapshot:
         return load_snapshot(self.collection, self.batches[place], place)
 
     @cached_property

@@ -23,6 +23,7 @@ from hubbub.stats.stretches import LazyTable, Rows, stretches
 from hubbub.store.audits import AuditBatch, read_snapshot, snapshot_size
 
 OWN = "own "  # Marks the arrays of Hubbub's model, where the task's is an outside one.
+_OF_THE_DRAW = ("units", "eligible", "chances", "importance")
 _SCORED_AT_ONCE = 1 << 23  # Probabilities. Each call of a model takes some setting up.
 
 
@@ -154,8 +155,7 @@ class Snapshot:
         return np.array([UNKNOWN if position is None else position for position in today])
 
     def arrays(self) -> dict[str, np.ndarray]:
-        own = ("units", "eligible", "chances", "importance")
-        return {name: getattr(self, name) for name in own} | self.models
+        return {name: getattr(self, name) for name in _OF_THE_DRAW} | self.models
 
 
 def _said_by(state: State, predictor: Predictor, firsts: np.ndarray) -> Arrays:
@@ -190,27 +190,21 @@ def _together(squares: np.ndarray) -> np.ndarray:
     return np.stack(outcomes)
 
 
-def load_snapshot(collection: Collection, batch: AuditBatch, place: int) -> Snapshot | None:
-    """Format 1 kept only those of a cascade's last two batches."""
+def load_snapshot(collection: Collection, batch: AuditBatch, place: int) -> Snapshot:
     store, name = collection.store, f"audit-{batch.root}-{place}"
 
     def flattened() -> Iterator[Arrays]:
-        for key, array in (read_snapshot(store, batch.id) or {}).items():
+        for key, array in read_snapshot(store, batch.id).items():
             yield {key: array.ravel("F"), f"{key} shape": np.array(array.shape)}
 
-    def load() -> Snapshot | None:
+    def load() -> Snapshot:
         # A restored backup can give the same id to another batch.
         inputs = store.get("id"), replace(batch, bar=0), snapshot_size(store, batch.id)
-        if not (flat := cached(collection.cache / name, repr(inputs), flattened)):
-            return None
+        flat = cached(collection.cache / name, repr(inputs), flattened)
         keys = [key for key in flat if f"{key} shape" in flat]
         arrays = {key: flat[key].reshape(flat[f"{key} shape"], order="F") for key in keys}
-        arrays.pop(
-            "spared", None
-        )  # Format 1 gave taught posts no chance, which is all that counts.
-        units = arrays.pop("units")
-        eligible = arrays.pop("eligible", np.ones(len(units), bool))
-        return Snapshot(units, eligible, arrays.pop("chances"), arrays.pop("importance"), arrays)
+        own = {key: arrays.pop(key) for key in _OF_THE_DRAW}
+        return Snapshot(**own, models=arrays)
 
     return collection.memo.get(name, (batch,), load)
 

@@ -15,6 +15,7 @@ from hubbub.models.methods import method_named
 from hubbub.project import encoders
 from hubbub.project.audit.levels import Level
 from hubbub.project.audit.sheet import Sheet
+from hubbub.project.audit.snapshots import Snapshot
 from hubbub.project.outside.column import Column
 from hubbub.project.outside.rival import Rival
 from hubbub.project.state import State
@@ -115,28 +116,23 @@ def last_blind(sheet: Sheet, level: Level, last: int) -> int:
 
 
 def blind_models(sheet: Sheet, level: Level, last: int) -> list[LazyTable]:
-    """`blind_probabilities`, and where there is an outside model, those of Hubbub's own too."""
-    snapshots = filter(None, map(sheet.snapshot, range(last + 1)))
-    kinds = [False, True] if any(each.has_second_model(level) for each in snapshots) else [False]
-    return [blind_probabilities(sheet, level, last, by_own) for by_own in kinds]
+    """(units, outcomes) up to the batch at place `last`. None depends on its post being seen.
 
-
-def blind_probabilities(sheet: Sheet, level: Level, last: int, by_own: bool = False) -> LazyTable:
-    """(units, outcomes) up to the batch at place `last`. None depends on its post being seen."""
+    Where there is an outside model, a second table is of Hubbub's own.
+    """
+    snapshots = [sheet.snapshot(place) for place in range(last + 1)]
+    models = [snapshots]
+    if any(each.has_second_model(level) for each in snapshots):
+        models.append([each.by_own_models for each in snapshots])
     start = last_blind(sheet, level, last)
-    table = None
-    for place in range(start, last + 1):
-        if (snapshot := sheet.snapshot(place)) is None:
-            continue
-        snapshot = snapshot.by_own_models if by_own else snapshot
-        own = snapshot.probabilities(level)
-        if place > start:
-            if table is None:  # Format 1 threw the blind model away.
-                table = replace(snapshot, models={}).probabilities(level)
-            own = replacing(own, _keeping(sheet, place), table)
-        table = own
-    assert table is not None
-    return table
+
+    def blind(model: list[Snapshot]) -> LazyTable:
+        table = model[start].probabilities(level)
+        for place in range(start + 1, last + 1):
+            table = replacing(model[place].probabilities(level), _keeping(sheet, place), table)
+        return table
+
+    return list(map(blind, models))
 
 
 def _keeping(sheet: Sheet, place: int) -> np.ndarray:
@@ -145,7 +141,6 @@ def _keeping(sheet: Sheet, place: int) -> np.ndarray:
     earlier, drawn = sheet.drawn[sheet.in_batch < place], sheet.drawn[sheet.in_batch == place]
 
     def find() -> np.ndarray:
-        assert snapshot is not None
         after, seed = snapshot.chances_after(batch), batch.seed + place
         return ~sampling.renewed(snapshot.chances, after, earlier, drawn, seed)
 
@@ -157,4 +152,4 @@ def _checksums(column: Column | None) -> list[int]:
 
 
 def _recorded(level: Level, batch: AuditBatch) -> dict[str, Any]:
-    return json.loads(batch.models or "{}").get(str(level.id), {})
+    return json.loads(batch.models).get(str(level.id), {})

@@ -33,6 +33,7 @@ from hubbub.store.filters import Filter
 from hubbub.store.inputs import remember_input
 from hubbub.store.label_log import Step
 from hubbub.store.outline import read_outlines
+from hubbub.text.query import repaired
 
 
 def project_labels(tree: Tree, tasks: Sequence[BaseTask]) -> pl.DataFrame:
@@ -157,7 +158,8 @@ def _plan_of(name: str, rows: pl.DataFrame) -> TaskPlan:
     defined = dict(rows.filter(kind="class").select("label", "text").iter_rows())
     lists, several = class_lists(rows["label"].clear() if defined else rows["label"])
     multilabel, accurate = setup.pop("multilabel", several), setup.pop("accurate", None)
-    where = Filter.from_json(json.dumps(setup))
+    setup["search"] = repaired(setup.get("search", ""))
+    where = Filter(**setup)
     classes = defined or each_class(lists).unique(maintain_order=True).to_list()
     if kind == "targets" and accurate is None:  # Format 1 kept its speed as its method.
         method, accurate = DEFAULT_METHOD, method != "fast"

@@ -278,4 +278,4 @@ def _corrects(line: Given, step: Step, old: Label) -> bool:
     """A source corrects its own labels, and a dated label any that is no newer."""
     if line.at:
         return line.at >= old.at
-    return step.queue in (old.queue, old.who)  # Format 1 named a column only as `who`.
+    return step.queue in (old.queue, old.who)  # A file of labels keeps the column as `who`.
