@@ -12,4 +12,5 @@ def test_the_first_post_waits_for_nothing_that_it_does_not_need(serve, made_up, 
     imported = {line.split()[-1] for line in (tmp_path / "imports").read_text("utf-8").splitlines()}
     assert "fastapi" in imported
     heavy = "pandas.", "sklearn.", "scipy.sparse.", "scipy.special.", "jinja2.", "onnxruntime."
+    heavy += ("pyarrow.compute",)
     assert not [name for name in imported if name.startswith(heavy)]

@@ -1,9 +1,11 @@
 """`hubbub open` and `hubbub demo`."""
 
 import gc
+import sys
 import threading
 import webbrowser
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -65,6 +67,7 @@ def open_workbench(
     from hubbub.project.project import Project
     from hubbub.store.folder import is_project
 
+    _import_server_meanwhile()
     named = source if source.exists() else options.project_path(source)
     is_file = not (is_project(named) or source.suffix == ".hubbub")
     beside = Path(f"{without_packing(source.absolute().name).stem}.hubbub")
@@ -77,6 +80,12 @@ def open_workbench(
         on_failure.pop_all()
     with project:
         _serve(project, port=port, no_browser=no_browser, host=host, url=url, waiting=waiting)
+
+
+def _import_server_meanwhile() -> None:
+    """Importing holds Python's lock, and reading posts mostly doesn't, so they overlap well."""
+    sys.setswitchinterval(0.0002)  # Or each of the reader's short calls waits 5 ms for the lock.
+    threading.Thread(target=import_module, args=("hubbub.web.serving",)).start()
 
 
 def _take_file(project: "Project", source: Path, text: str | None) -> bool:

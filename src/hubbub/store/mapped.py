@@ -60,7 +60,7 @@ def times_and_authors(parts: list[Part]) -> Iterator[Arrays]:
     size = 0
     for part in parts:
         times, authors = part.read(["time", "author"])
-        piece = _appended("author", as_texts(authors), size)
+        piece = _appended("author", as_texts(authors.fill_null("")), size)
         yield {"microseconds": times.to_physical().fill_null(NO_TIME).to_numpy(), **piece}
         size += len(piece["author_bytes"])
 

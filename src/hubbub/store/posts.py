@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -174,7 +175,7 @@ class Posts:
         return pl.DataFrame(
             {
                 "post": rows,
-                "text": pl.Series(take_texts(self.texts, rows)),
+                "text": _series("text", take_texts(self.texts, rows)),
                 "time": _times(self.microseconds[rows]),
                 "author": _authors(take_texts(self._author_names, rows)),
                 "copies": self.copies[rows],
@@ -224,11 +225,16 @@ def _times(microseconds: np.ndarray) -> pl.Series:
     is_known = np.packbits(microseconds != NO_TIME, bitorder="little")
     buffers = [pa.py_buffer(is_known), pa.py_buffer(microseconds)]  # `pa.array` imports pandas.
     times = pa.Array.from_buffers(pa.timestamp("us", "UTC"), len(microseconds), buffers)
-    return pl.Series("time", times)
+    return _series("time", times)
 
 
 def _authors(names: pa.LargeStringArray) -> pl.Series:
-    return pl.Series("author", names).replace("", None)
+    return _series("author", names).replace("", None)
+
+
+def _series(name: str, array: pa.Array) -> pl.Series:
+    """Given the array itself, Polars would first import all of Arrow's compute functions."""
+    return pl.Series(name, SimpleNamespace(__arrow_c_array__=array.__arrow_c_array__))
 
 
 def _code(column: pl.Series | pa.LargeStringArray) -> Coded:

@@ -15,6 +15,7 @@ import pyarrow as pa
 from hubbub.errors import HubbubError
 from hubbub.missing import is_missing
 from hubbub.text.kernels.compiled import read_only
+from hubbub.text.kernels.interpreted import ReluctantKernel
 
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 _SAMPLED = 4096
@@ -83,8 +84,22 @@ def from_buffers(data: np.ndarray | bytes, offsets: np.ndarray) -> pa.LargeStrin
 
 
 def take_texts(texts: pa.LargeStringArray, rows: np.ndarray) -> pa.LargeStringArray:
-    rows = np.ascontiguousarray(rows, np.int64)  # Wrapped by hand, or Arrow would import pandas.
-    return texts.take(pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)]))
+    """Arrow's own `take` would first import all its compute functions, and pandas."""
+    data, offsets = buffers_of(texts)
+    rows = np.asarray(rows, np.int64)
+    sources, starts = offsets[:-1][rows], np.zeros(len(rows) + 1, np.int64)
+    np.cumsum(offsets[1:][rows] - sources, out=starts[1:])
+    taken = np.empty(starts[-1], np.uint8)
+    _copy_texts(taken, starts, data, sources)
+    return from_buffers(taken, starts)
+
+
+@ReluctantKernel
+def _copy_texts(out: np.ndarray, starts: np.ndarray, data: np.ndarray, sources: np.ndarray) -> None:
+    for row in range(len(sources)):
+        shift = sources[row] - starts[row]
+        for at in range(starts[row], starts[row + 1]):
+            out[np.uint64(at)] = data[np.uint64(at + shift)]
 
 
 def _is_series(column: Any, library: str) -> bool:
