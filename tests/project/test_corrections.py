@@ -153,6 +153,40 @@ def test_a_mixed_projects_own_export_changes_nothing(fresh, write, rows, tmp_pat
     assert fresh.to_frame().equals(before)
 
 
+@pytest.mark.parametrize("shape", SHAPES.values(), ids=list(SHAPES))
+def test_each_row_of_a_post_keeps_its_cells_however_an_export_is_cut(fresh, write, rows, shape):
+    posts = rows[:40].select(*shape, "text")
+    fresh.add_posts(write("ann.csv", posts.with_columns(code=pl.lit("a"))))
+    bobs = posts.with_columns(code=pl.lit("b"), note=pl.lit("unsure"))
+    fresh.add_posts(write("bob.csv", bobs), keep_both=True)
+    before = fresh.to_frame()
+    for export in (before.reverse(), before.filter(code="b")):
+        report = fresh.add_posts(write("out.csv", export))
+        assert (report.added, report.changes) == (0, [])
+    assert fresh.to_frame().equals(before)
+
+
+def test_a_sorted_file_with_a_row_for_each_coder_corrects_only_what_was_edited(fresh, write, rows):
+    posts = rows[:40].select("id", "text")
+    coded = pl.concat(posts.with_columns(coder=pl.lit(c), code=pl.lit(c)) for c in "ab")
+    fresh.add_posts(write("coded.csv", coded))
+    coded[45, "code"] = "mended"
+    fresh.add_posts(write("coded.csv", coded.reverse()))
+    assert fresh.to_frame().select(coded.columns).equals(coded)
+
+
+def test_a_post_whose_text_was_cleaned_counts_once(fresh, write, rows):
+    posts = rows[:40].select("time", "author", "text", id=pl.format("10000000{}", "id"))
+    fresh.add_posts(write("a.csv", posts))
+    cleaned = posts.with_columns(pl.col("text") + " [link]")
+    for _ in range(2):
+        fresh.add_posts(write("a.csv", cleaned))
+        assert fresh.matching().tolist() == [True] * 40 + [False] * 40
+    others = cleaned.with_columns(pl.col("text") + "!", time=pl.lit("2020-01-01 09:30:00"))
+    fresh.add_posts(write("b.csv", others))
+    assert fresh.matching().sum() == 80
+
+
 def test_labels_filled_in_on_an_export_come_back(project, task, write):
     edited = project.to_frame()
     edited[3, "Opinion_label"] = "other"

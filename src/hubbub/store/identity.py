@@ -6,7 +6,8 @@ Two rows are one post when they have the same text, nothing in them disagrees, a
 2. the same time, to a time of day; or
 3. their files in common: one file holds all of the other's texts, or nearly all of many.
 
-A bare "thanks" in two files is otherwise two posts.
+A bare "thanks" in two files is otherwise two posts. A later file's row with another text, but
+the post's long id and its time of day, is kept beside it as a repeat.
 """
 
 from collections.abc import Collection, Sequence
@@ -57,6 +58,7 @@ def identities(part: Part, roles: RoleColumns, columns: Sequence[str] = ()) -> p
     """The particulars as hashes, with each row's key as `post` and its import's as `file`.
 
     `member` tells the files of a folder apart, and `cells` stands for the cells of these `columns`.
+    `row` is for `told_apart`.
     """
     names = {
         f"{role}_column": pl.lit(roles[role], pl.String).hash() for role in ("id", "time", "author")
@@ -66,6 +68,7 @@ def identities(part: Part, roles: RoleColumns, columns: Sequence[str] = ()) -> p
         member = pl.lit(part.read([f"{ORIGINAL}{roles['file']}"]).to_series().hash())
     return hashed(particulars(part, roles)).with_columns(
         member=member,
+        row=pl.lit(0, pl.UInt64),
         cells=_cells(part, columns),
         post=pl.int_range(part.span.start, part.span.stop, dtype=pl.Int64),
         file=pl.lit(part.import_id, pl.Int32),
@@ -81,6 +84,33 @@ def hashed(rows: pl.DataFrame) -> pl.DataFrame:
         is_timed=(~of_day.is_in([at * hour for at in _DATE_HOURS])).fill_null(False),
         is_long=(pl.col("id").str.len_bytes() >= LONG_ID).fill_null(False),
     )
+
+
+def told_apart(
+    rows: pl.DataFrame, parts: Sequence[Part], texts: pl.Series, columns: Sequence[str]
+) -> pl.DataFrame:
+    """The identities, with `row` standing for the cells of those that have one of these texts."""
+    posts, cells = rows["post"].to_numpy(), np.zeros(len(rows), np.uint64)
+    wanted = np.flatnonzero(rows["text"].is_in(texts.implode()))
+    for part in parts:
+        own = wanted[(posts[wanted] >= part.span.start) & (posts[wanted] < part.span.stop)]
+        if len(own):
+            whole = pl.select(pl.int_range(part.posts), row=_cells(part, columns))["row"]
+            cells[own] = whole.to_numpy()[posts[own] - part.first_post]
+    return rows.with_columns(row=cells)
+
+
+def contested(rows: pl.DataFrame) -> pl.Series:
+    """The texts of rows that their particulars don't tell apart."""
+    return rows["text"].filter(rows.select("text", "id", "time").hash_rows().is_duplicated())
+
+
+def reworded(new: pl.DataFrame, old: pl.DataFrame) -> pl.DataFrame:
+    """Each new `post` that is a `post_old` with its text edited, cleaned or cut short."""
+    new = new.filter("is_long", "is_timed", pl.col("id").is_unique())
+    pairs = new.lazy().join(old.lazy(), on=["id", "minute"], suffix="_old")
+    pairs = pairs.filter(~_differ("author"))
+    return pairs.group_by("post").agg(pl.col("post_old").min()).collect()
 
 
 def match(new: pl.DataFrame, old: pl.DataFrame, alike: Collection[int]) -> pl.DataFrame:
@@ -218,10 +248,13 @@ def _pairs(
     new: pl.DataFrame, old: pl.DataFrame, keys: Sequence[str], allowed: pl.Expr
 ) -> pl.DataFrame:
     """The nth new row with a text and these keys, beside the nth old one."""
-    if "member" not in keys and new["member"].max():  # First, each file of a folder with itself.
-        own = _pairs(new, old, [*keys, "member"], allowed)
-        rest, others = _unpaired(new, old, own)
-        return pl.concat([own, _pairs(rest.with_columns(member=0), others, keys, allowed)])
+    # First each file of a folder with itself, and each row with the one that has the same cells.
+    for hint in ("member", "row"):
+        if hint not in keys and new[hint].max():
+            own = _pairs(new, old, [*keys, hint], allowed)
+            rest, others = _unpaired(new, old, own)
+            rest = rest.with_columns(pl.lit(0, pl.UInt64).alias(hint))
+            return pl.concat([own, _pairs(rest, others, keys, allowed)])
     key = pl.struct("text", *keys).hash().alias("key")
     copy = (pl.col("key").rank("ordinal") - pl.col("key").rank("min")).alias("copy")
     new, old = (side.with_columns(key).with_columns(copy) for side in (new, old))

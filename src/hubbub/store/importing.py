@@ -14,6 +14,7 @@ import polars as pl
 from hubbub.bulk.workers import ahead
 from hubbub.errors import HubbubError
 from hubbub.files.cells import stack
+from hubbub.files.columns.names import listed
 from hubbub.progress import Progress
 from hubbub.store import exclusions, history, identity, inputs, rereading
 from hubbub.store.correcting import Corrections, NewCells
@@ -108,7 +109,9 @@ def _correct(
     table = scrub(without_na(table, report.na_columns), Tombstones(staged[0].store)).table
     if left_out := {ORIGINAL + name for name in incoming.left_out}:
         table = table[[name for name in table.columns if name not in left_out]]
-        report.notes.append("It is an export of this project: Hubbub's own columns were left out")
+        report.notes.append(
+            f"Left out, as Hubbub wrote them in an export: {listed(incoming.left_out)}"
+        )
     # Only in a later version of a file does an empty cell say that a value is gone.
     imports, parts = history.read_imports(staged[0].store), list_parts(staged[0].store)
     clearing = [each.number for each in imports if is_edited and each.name == incoming.file.name]

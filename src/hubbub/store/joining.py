@@ -70,7 +70,10 @@ def add_columns(
         raise HubbubError(f'"{clash[0]}" is the posts\' text, time, id or author. Rename it.')
     names = names or [each for each in rows.columns if each not in fixed]
     if not names:
-        raise HubbubError(f"{name} has no column to add. Its columns are {listed(rows.columns)}.")
+        raise HubbubError(
+            f"{name} has no column to add: {listed(rows.columns)} name its posts, or are their "
+            "text, time or author. To correct those, import the file."
+        )
     cells = frame_of([rows.get_column(each).alias(ORIGINAL + each) for each in names])
     given = pl.DataFrame({"id": post_ids(rows.get_column(key))}).with_row_index("row")
     posts = _keyed_posts(parts, key)

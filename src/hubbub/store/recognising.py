@@ -1,6 +1,6 @@
 """Which of a new file's rows the project already holds, or once held and has erased."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,7 +31,7 @@ class Incoming:
     carried: dict[str, Any] = field(default_factory=dict)  # Those made for its last version.
     notes: Sequence[str] = ()
     keep_both: bool = False  # A row that disagrees with its post is kept beside it.
-    left_out: Collection[str] = ()  # In the project's own export, the columns that Hubbub wrote.
+    left_out: Sequence[str] = ()  # In the project's own export, the columns that Hubbub wrote.
 
 
 @dataclass
@@ -63,11 +63,14 @@ def recognise(
     # Where a post has several rows, a file corrects the one that it brought.
     namesakes = [each.number for each in imports if each.name == file.name]
     old = old.sort(~pl.col("file").is_in(namesakes), "post") if namesakes else old
+    new, old = _told_apart(incoming, staged, new, old)
     pairs = identity.match(new, old, _alike(imports, file, store))
     fates.posts[pairs["post"].to_numpy()] = pairs["post_old"].to_numpy()
     twice = new.with_columns(first=fates.posts).drop_nulls("id")
     twice = twice.select("post", pl.col("first").max().over("id", "text"))
     fates.beside[twice["post"].to_numpy()] = twice["first"].to_numpy()
+    edits = identity.reworded(new.filter(fates.posts == NEW), old)
+    fates.beside[edits["post"].to_numpy()] = edits["post_old"].to_numpy()
 
     sizes = dict(old["file"].value_counts().iter_rows())
     for earlier in [] if incoming.left_out else imports:
@@ -106,6 +109,21 @@ def _known_posts(
     erased = found.join(old.drop(set(found.columns) - {"post"}, strict=False), on="post")
     living = old.filter(~pl.col("post").is_in(pl.Series(erased_posts(store)).implode()))
     return pl.concat([living, erased.select(old.columns)]).sort("post"), erased
+
+
+def _told_apart(
+    incoming: Incoming, staged: Sequence[Part], new: pl.DataFrame, old: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Where a file may hold any of a post's rows, in any order, their cells say which is which."""
+    parts, file = list_parts(staged[0].store), incoming.file
+    texts = new["text"] if incoming.left_out else identity.contested(new)
+    texts = identity.contested(old.filter(pl.col("text").is_in(texts.implode())))
+    held = {name for part in parts for name in part.schema()} - {file.roles.text}
+    columns = [name for name in file.columns if name in held]
+    return (
+        identity.told_apart(new, staged, texts, columns),
+        identity.told_apart(old, parts, texts, columns),
+    )
 
 
 def _alike(imports: Sequence[PastImport], file: PostFile, store: Store) -> set[int]:

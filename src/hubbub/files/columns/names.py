@@ -1,6 +1,7 @@
 """The names that people and tools give to columns, the likeliest first."""
 
 import re
+from collections.abc import Sequence
 import unicodedata
 from functools import lru_cache
 
@@ -82,6 +83,6 @@ def find_column(wanted: str, columns: list[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def listed(columns: list[str]) -> str:
+def listed(columns: Sequence[str]) -> str:
     shown = ", ".join(f'"{column[:60]}"' for column in columns[:40])
     return shown + (f" and {len(columns) - 40} more" if len(columns) > 40 else "")
