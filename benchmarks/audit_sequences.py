@@ -13,7 +13,7 @@ import polars as pl
 
 from hubbub import Filter, Project
 from hubbub.project.audit import queue
-from hubbub.project.figures.shares import Figures
+from hubbub.project.figures.figures import Figures
 from hubbub.store.audit_log import Said
 from hubbub.text.tokens import words_of
 

@@ -14,7 +14,7 @@ from .test_report import read
 IMPORTS = """
 from collections.abc import Iterator
 import polars as pl
-from hubbub.project.reporting.exhibits import Figure
+from hubbub.project.reporting.exhibits import FigureKind
 from hubbub.project.reporting.plan import Planned
 from hubbub.report.exhibit import Exhibit
 from hubbub.report.wording import share_text

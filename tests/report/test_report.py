@@ -14,8 +14,8 @@ import vl_convert
 
 from hubbub import HubbubError, Project
 from hubbub.files.charts import RED
-from hubbub.project.figures.gathering import gather_basis, gather_posts
-from hubbub.project.figures.shares import Figures
+from hubbub.project.figures.basis import gather_basis, gather_posts
+from hubbub.project.figures.figures import Figures
 from hubbub.report.charts import answer_colours, group_chart, overall_chart
 from hubbub.report.methods import methods
 from hubbub.report.wording import change_text, share_text

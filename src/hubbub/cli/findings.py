@@ -11,7 +11,7 @@ from hubbub.cli.showing import aligned, outcome, progress_bar, remark
 from hubbub.errors import HubbubError
 
 if TYPE_CHECKING:
-    from hubbub.project.figures.status import TaskStatus
+    from hubbub.project.status import TaskStatus
 
 PERSON_NEEDED = 3  # An error exits with 1, and a wrong option with 2.
 
@@ -85,7 +85,7 @@ def shares(
     import polars as pl
 
     from hubbub.files.writers.table import write_table
-    from hubbub.project.figures.shares import Figures
+    from hubbub.project.figures.figures import Figures
     from hubbub.project.reporting.exhibits.pairs import pairs_exhibit
     from hubbub.project.reporting.exhibits.shares import shares_exhibit
     from hubbub.project.reporting.plan import Planned

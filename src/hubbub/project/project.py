@@ -40,8 +40,8 @@ from hubbub.store.posts import Posts
 
 if TYPE_CHECKING:
     from hubbub.project.audit.audit import Audit
-    from hubbub.project.figures.status import TaskStatus
     from hubbub.project.reporting.exhibits.regression import RegressionTable
+    from hubbub.project.status import TaskStatus
     from hubbub.project.themes import ProjectThemes
 
 EVERYTHING = Filter()
@@ -345,7 +345,7 @@ class Project:
 
     def shares(self, task: str | Task | None = None, **options: Any) -> pl.DataFrame:
         """Each class's share with its interval. See `figures.shares` for `by`, `weight`..."""
-        from hubbub.project.figures.shares import shares
+        from hubbub.project.figures.figures import shares
 
         return shares(self.tree, self.task(task).id, **options)
 
@@ -353,7 +353,7 @@ class Project:
         self, task: str | Task, first: Filter, second: Filter, **options: Any
     ) -> pl.DataFrame:
         """How each class's share differs between two periods or groups, with its interval."""
-        from hubbub.project.figures.shares import difference
+        from hubbub.project.figures.figures import difference
 
         return difference(self.tree, self.task(task).id, first, second, **options)
 
@@ -368,7 +368,7 @@ class Project:
         confidence: float = 0.95,
     ) -> pl.DataFrame:
         """How often a multi-label task's classes come together. See `exhibits.pairs`."""
-        from hubbub.project.figures.shares import Figures
+        from hubbub.project.figures.figures import Figures
         from hubbub.project.reporting.exhibits.pairs import co_occurrence
 
         figures = Figures(self.tree, self.task(task).id, count, confidence, where, weight=weight)
@@ -378,7 +378,7 @@ class Project:
         self, task: str | Task | None = None, *, margin: float | None = None
     ) -> "list[TaskStatus]":
         """For one task or each: its audit, shares and drift, and why it `needs` a person if so."""
-        from hubbub.project.figures.status import task_status
+        from hubbub.project.status import task_status
 
         tasks = self.tasks if task is None else [self.task(task)]
         return [task_status(each, margin) for each in tasks]
@@ -401,8 +401,8 @@ class Project:
         It is corrected by the audit. `cluster` is a column, "author", "text" or a period. The table
         also has `methods`, a paragraph for a paper, and `save_chart(path)`.
         """
+        from hubbub.project.figures.figures import Figures
         from hubbub.project.figures.regression import Model
-        from hubbub.project.figures.shares import Figures
         from hubbub.project.reporting.exhibits.regression import regression_table
         from hubbub.project.reporting.plan import Planned
 

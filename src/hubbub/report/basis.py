@@ -1,7 +1,7 @@
 """What a figure rests on: the one record from which every word said of it is made.
 
-project/figures/ fills it in. `statements` makes badges, captions and cautions of it, and `methods`
-the methods text, so that none can say what another doesn't.
+project/figures/basis.py fills it in. `statements` makes badges, captions and cautions of it,
+and `methods` the methods text, so that none can say what another doesn't.
 """
 
 from dataclasses import dataclass

@@ -9,14 +9,14 @@ from hubbub.arguments import checked
 from hubbub.errors import HubbubError
 from hubbub.files.labels.classes import class_key
 from hubbub.project.audit import coders, draws, queue
-from hubbub.project.audit.confusion import confusion, judged_posts
+from hubbub.project.audit.accuracy import confusion, judged_posts
 from hubbub.project.audit.levels import Level, Named, levels_of
 from hubbub.project.audit.sheet import Sheet
-from hubbub.project.figures.counting import Counting
-from hubbub.project.figures.gathering import gather_accuracy, measured
+from hubbub.project.figures.basis import gather_accuracy, measured
+from hubbub.project.figures.figures import Figures
 from hubbub.project.figures.groups import By
 from hubbub.project.figures.planning import labels_needed
-from hubbub.project.figures.shares import Figures
+from hubbub.project.figures.selection import Counting
 from hubbub.project.task import Task
 from hubbub.project.tree import Tree
 from hubbub.report.basis import AuditStatus
@@ -237,11 +237,11 @@ class Audit:
 
         These are estimates, weighted by the draw. `labels` counts the audit posts in each cell.
         """
-        return confusion(*measured(Figures(self.tree, self.task_id)))
+        return confusion(measured(Figures(self.tree, self.task_id)))
 
     def judged_posts(self) -> pl.DataFrame:
         """The posts behind `confusion`, with their `text`, and how many each `stands_for`."""
-        return judged_posts(*measured(Figures(self.tree, self.task_id)))
+        return judged_posts(measured(Figures(self.tree, self.task_id)))
 
     def _next_question(self, post: int, named: Level | None) -> tuple[int, bool]:
         """The task that `next_post` would ask about, and whether someone else answered it first."""

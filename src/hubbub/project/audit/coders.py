@@ -58,7 +58,7 @@ def agreement_on(sheet: Sheet, level: Level) -> AgreementNote:
     lines = [by.get(key) for by in twice.values() for key in coders]
     given = level.as_array([line and codings.answer(line) for line in lines])
     codes = level.outcome_of(given)
-    if level.focus == ():
+    if level.has_views:
         codes = np.where(
             codes == UNKNOWN, UNKNOWN, np.unique(given, axis=0, return_inverse=True)[1]
         )

@@ -10,8 +10,8 @@ from hubbub.project.audit.levels import Level
 from hubbub.project.audit.sheet import Sheet
 from hubbub.project.audit.snapshots import Snapshot, extended_units, first_posts
 from hubbub.project.audit.versions import blind_models, is_unchanged, models_to_json
-from hubbub.project.figures.counting import Counting
 from hubbub.project.figures.groups import By, Groups, grouped
+from hubbub.project.figures.selection import Counting
 from hubbub.project.outside.rival import Rival
 from hubbub.project.state import State
 from hubbub.stats import sampling

@@ -83,10 +83,15 @@ class Level:
     def view(self, *focus: int) -> "Level":
         return replace(self, focus=focus, whole=self.whole or self)
 
+    @property
+    def has_views(self) -> bool:
+        """Whether it is a multi-label task as a whole."""
+        return self.focus == ()
+
     @cached_property
     def views(self) -> "list[Level]":
         """Those that have its classes as outcomes: itself, or one for each class."""
-        if self.focus != ():
+        if not self.has_views:
             return [self]
         return [self.view(position) for position in range(len(self.outline.classes))]
 

@@ -7,11 +7,10 @@ import polars as pl
 
 from hubbub.errors import HubbubError
 from hubbub.project.audit import coders, queue
-from hubbub.project.audit.accuracy import MEASURES
-from hubbub.project.audit.confusion import confusion, judged_posts
-from hubbub.project.figures.gathering import gather_accuracy, gather_basis, measured
+from hubbub.project.audit.accuracy import MEASURES, confusion, judged_posts
+from hubbub.project.figures.basis import gather_accuracy, gather_basis, measured
+from hubbub.project.figures.figures import Figures
 from hubbub.project.figures.groups import group_columns
-from hubbub.project.figures.shares import Figures
 from hubbub.report import statements
 from hubbub.report.wording import readable, share_text
 
@@ -43,7 +42,7 @@ def overview(figures: Figures, who: str, zone: str) -> dict[str, Any]:
         "out_of": statements.out_of(basis),
         "accuracy": figures.trial and _scores(gather_accuracy(figures)),
         "own_accuracy": is_mixed and _scores(gather_accuracy(figures, own=True)),
-        "confusion": figures.trial and confusion(*measured(figures)).to_dicts(),
+        "confusion": figures.trial and confusion(measured(figures)).to_dicts(),
         "accuracy_caption": statements.accuracy_caption(basis),
         "withheld": len(sheet.kept_from(who)),
         "agreement": coders.agreement(sheet).to_dicts(),
@@ -66,7 +65,7 @@ def texts_in_cell(
     """Those behind a cell of the confusion matrix, and how many more `who` is still to code."""
     if figures.status.left:
         raise HubbubError("The audit has posts left to answer. Its results wait for them.")
-    posts = judged_posts(*measured(figures)).filter(actual=actual, predicted=predicted)
+    posts = judged_posts(measured(figures)).filter(actual=actual, predicted=predicted)
     if "class" in posts.columns:
         posts = posts.filter(pl.col("class") == of)
     shown = posts.remove(pl.col("post").is_in(figures.sheet.kept_from(who)))

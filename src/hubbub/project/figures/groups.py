@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from hubbub.errors import HubbubError
-from hubbub.project.figures import ranges
 from hubbub.project.figures.covariates import WEEKDAYS, amounts, numbers, of_time
 from hubbub.report.wording import group_text
 from hubbub.store.database import Store
@@ -19,6 +19,9 @@ COLUMN = "column:"  # Marks a column whose name is also a period's, as in by="co
 VALUES = "values:"  # Keeps each value of a column of numbers apart.
 EMPTY, OTHERS = "(empty)", "(all others)"
 CYCLES = {"weekday": WEEKDAYS, "hour_of_day": [f"{hour:02}:00" for hour in range(24)]}
+MOST_RANGES = 5
+SMALLEST_RANGE = 0.005  # Of the posts.
+EDGE_LEEWAY = 0.05  # The share of the posts that may change sides, for a rounder edge.
 By = str | Sequence[str] | None
 
 
@@ -114,8 +117,8 @@ def _one(posts: Posts, chosen: np.ndarray, by: str, zone: str, top: int | None) 
         return _ranges(amounts(posts, name), chosen, _edges(by))
     if by != VALUES + name and (values := numbers(posts, name)) is not None:
         given = values.filter(chosen).drop_nulls().to_numpy()
-        if ranges.needs_ranges(given):
-            return _ranges(values, chosen, ranges.round_edges(given))
+        if needs_ranges(given):
+            return _ranges(values, chosen, round_edges(given))
     return _values(posts, chosen, name, top)
 
 
@@ -141,7 +144,7 @@ def _edges(by: str) -> list[float]:
 
 
 def _ranges(values: pl.Series, chosen: np.ndarray, edges: list[float]) -> Groups:
-    names = ranges.range_names(edges, values.filter(chosen).drop_nulls().to_numpy())
+    names = range_names(edges, values.filter(chosen).drop_nulls().to_numpy())
     places = np.searchsorted(edges, values.to_numpy(), "right")
     codes = np.where(values.is_null().to_numpy(), len(names), places)
     return Groups(values.name, pl.Series([*names, EMPTY]), codes)
@@ -158,3 +161,59 @@ def _values(posts: Posts, chosen: np.ndarray, name: str, top: int | None) -> Gro
     if len(kept) < len(order):
         labels = pl.concat([labels, pl.Series([OTHERS])])
     return Groups(name, labels, positions[column.codes])
+
+
+def needs_ranges(numbers: np.ndarray) -> bool:
+    """Ratings, years and hours are few and all well used. Counts of likes are not."""
+    sizes = np.unique(numbers, return_counts=True)[1]
+    if len(sizes) <= MOST_RANGES:
+        return False
+    return len(sizes) > 60 or np.quantile(sizes, 0.3) < sizes.mean() / 4
+
+
+def round_edges(numbers: np.ndarray) -> list[float]:
+    """Where each range after the first begins. They hold about as many numbers as ties allow.
+
+    >>> round_edges(np.repeat([0, 1, 2, 3, 40], [900, 70, 20, 9, 1]))
+    [1.0, 2.0, 3.0]
+    """
+    rest, edges = np.sort(numbers), []
+    for left in range(MOST_RANGES, 1, -1):
+        cut = np.searchsorted(rest, rest[(len(rest) - 1) // left], "right")
+        if len(rest) - cut < max(SMALLEST_RANGE * len(numbers), 1):
+            break
+        for digits in range(1, 18):
+            edge = float(f"{rest[cut]:.{digits}g}")
+            below = np.searchsorted(rest, edge)
+            if 0 < below < len(rest) and abs(below - cut) <= EDGE_LEEWAY * len(rest):
+                break
+        rest = rest[below:]
+        edges.append(edge)
+    return edges
+
+
+def range_names(edges: list[float], numbers: np.ndarray) -> list[str]:
+    """One for each range, the one below the first edge included.
+
+    >>> range_names([1, 5, 1000], np.array([0, 3, 2500]))
+    ['0', '1–4', '5–999', '1,000 or more']
+    >>> range_names([0.5, 0.75], np.array([0.1, 0.9]))
+    ['under 0.5', '0.5 to under 0.75', '0.75 or more']
+    """
+    if not edges:
+        return ["any"]
+    are_whole = all(np.array_equal(each, np.floor(each)) for each in (edges, numbers))
+
+    def text(number: float) -> str:
+        return f"{number:,.12g}"
+
+    def between(low: float, high: float) -> str:
+        if not are_whole:
+            return f"{text(low)} to under {text(high)}"
+        joiner = " to " if low < 0 else "–"
+        return text(low) if low == high - 1 else f"{text(low)}{joiner}{text(high - 1)}"
+
+    least = numbers.min(initial=edges[0])
+    first = between(least, edges[0]) if are_whole and least < edges[0] else None
+    inner = [between(*pair) for pair in pairwise(edges)]
+    return [first or f"under {text(edges[0])}", *inner, f"{text(edges[-1])} or more"]

@@ -2,9 +2,9 @@
 
 from hubbub.errors import HubbubError
 from hubbub.project.audit.findings import Findings
-from hubbub.project.figures.counting import Counting
+from hubbub.project.figures.figures import Figures
 from hubbub.project.figures.groups import By
-from hubbub.project.figures.shares import Figures
+from hubbub.project.figures.selection import Counting
 from hubbub.stats import sampling
 from hubbub.store.periods import PERIODS, timeline
 

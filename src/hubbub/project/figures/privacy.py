@@ -9,8 +9,7 @@ import polars as pl
 from hubbub.files.labels.classes import class_key
 from hubbub.project.collection import Collection
 from hubbub.project.figures.covariates import numbers
-from hubbub.project.figures.groups import OTHERS, Groups
-from hubbub.project.figures.ranges import needs_ranges
+from hubbub.project.figures.groups import OTHERS, Groups, needs_ranges
 from hubbub.store.filters import Filter
 from hubbub.store.importing import role_columns
 from hubbub.store.posts import Posts

@@ -12,7 +12,7 @@ from hubbub.errors import HubbubError
 from hubbub.plurals import counted
 from hubbub.project.audit.findings import Findings
 from hubbub.project.figures.covariates import OF_TIME, covariate
-from hubbub.project.figures.shares import Figures
+from hubbub.project.figures.figures import Figures
 from hubbub.report.basis import AUDITED, TOO_FEW
 from hubbub.report.wording import listed
 from hubbub.stats.formula import Formula

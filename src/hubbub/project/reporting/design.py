@@ -10,8 +10,8 @@ from hubbub.project.audit.findings import Findings
 from hubbub.project.audit.levels import Level
 from hubbub.project.audit.snapshots import extended_units
 from hubbub.project.audit.versions import blind_models
-from hubbub.project.figures.gathering import measured
-from hubbub.project.figures.shares import Figures
+from hubbub.project.figures.basis import measured
+from hubbub.project.figures.figures import Figures
 from hubbub.report.replication import DataFile, legal_name, outcome_names
 from hubbub.stats.stretches import Table, by_stretches
 from hubbub.store.tombstones import erased_posts
@@ -40,9 +40,9 @@ def shares_design(figures: Figures, findings: Findings, taken: Iterable[str]) ->
 
 def accuracy_design(figures: Figures, own: bool, taken: Iterable[str]) -> DataFile:
     """What a model was measured on. With `own`, Hubbub's beside an outside one."""
-    sheet, level, last, trial = measured(figures, own)
-    suffix = f" {trial.purpose}"
-    findings, weights, stand_ins, _ = judges(sheet, level, last, trial, figures.counting.count)
+    trial = measured(figures, own)
+    level, suffix = trial.level, f" {trial.purpose}"
+    findings, weights, stand_ins, _ = judges(trial, figures.counting.count)
     file = _design(level, findings, [trial.snapshot.probabilities(level)], suffix, taken)
     units = _units(findings, file.rows)
     said = _of_units(trial.snapshot.said(level), units, -1)

@@ -12,11 +12,11 @@ from hubbub.files.labels.classes import class_key
 from hubbub.project.audit.levels import levels_of
 from hubbub.project.collection import Collection
 from hubbub.project.figures import privacy
-from hubbub.project.figures.gathering import gather_basis
+from hubbub.project.figures.basis import gather_basis
+from hubbub.project.figures.figures import Figures
 from hubbub.project.figures.groups import By, breakdowns, column_name, is_of_time, is_period
 from hubbub.project.figures.planning import fitting_period
 from hubbub.project.figures.regression import Model, observations
-from hubbub.project.figures.shares import Figures
 from hubbub.project.tree import Tree
 from hubbub.report.basis import Basis
 from hubbub.store.filters import Filter

@@ -11,11 +11,11 @@ import polars as pl
 from hubbub.errors import HubbubError
 from hubbub.project.audit.accuracy import MEASURES
 from hubbub.project.figures import privacy
+from hubbub.project.figures.basis import gather_accuracy, gather_posts
 from hubbub.project.figures.covariates import covariate
-from hubbub.project.figures.gathering import gather_accuracy, gather_posts
+from hubbub.project.figures.figures import Figures
 from hubbub.project.figures.groups import Groups
 from hubbub.project.figures.regression import Model, Observations, Regression, fit_model
-from hubbub.project.figures.shares import Figures
 from hubbub.project.reporting.design import accuracy_design, shares_design
 from hubbub.project.reporting.exhibits import regression
 from hubbub.project.reporting.exhibits.shares import report_groups

@@ -8,7 +8,7 @@ from hubbub.atomic import atomic_path
 from hubbub.errors import HubbubError
 from hubbub.progress import Progress, quietly
 from hubbub.project.collection import Collection
-from hubbub.project.figures.gathering import gather_posts
+from hubbub.project.figures.basis import gather_posts
 from hubbub.project.reporting.examples import examples
 from hubbub.project.reporting.exhibits import figures_for
 from hubbub.project.reporting.exhibits.shares import shares_exhibit

@@ -13,7 +13,7 @@ from hubbub.project.audit import coders, queue
 from hubbub.project.audit.draws import plan_cut
 from hubbub.project.audit.overview import overview, texts_in_cell
 from hubbub.project.audit.sheet import Sheet
-from hubbub.project.figures.shares import Figures
+from hubbub.project.figures.figures import Figures
 from hubbub.report.wording import readable
 from hubbub.store.audit_log import Said
 from hubbub.store.filters import Filter

@@ -12,11 +12,11 @@ from hubbub.errors import HubbubError
 from hubbub.files.charts import save_chart
 from hubbub.files.columns.zones import time_zone
 from hubbub.progress import Progress
-from hubbub.project.figures import gathering
+from hubbub.project.figures.basis import gather_basis, gather_posts
+from hubbub.project.figures.figures import Figures
 from hubbub.project.figures.groups import group_columns
 from hubbub.project.figures.planning import fitting_period
 from hubbub.project.figures.regression import Model
-from hubbub.project.figures.shares import Figures
 from hubbub.project.reporting.exhibits import figures_for
 from hubbub.project.reporting.plan import Planned
 from hubbub.project.task import Task
@@ -95,7 +95,7 @@ def overview(task: ThisTask, asked: Asked) -> dict[str, Any]:
     above = [asked.figures(each) for each in task.lineage[:-1]]
     planned = Planned(figures, asked.zone)
     basis = planned.basis
-    bases = [*(gathering.gather_basis(each, asked.zone) for each in above), basis]
+    bases = [*(gather_basis(each, asked.zone) for each in above), basis]
     middle: Any = task.collection.posts.times.filter(figures.level.frame).median()
     return {
         "version": seen_at,
@@ -113,7 +113,7 @@ def overview(task: ThisTask, asked: Asked) -> dict[str, Any]:
             for name, figure in figures_for(planned).items()
             if figure.has_panel
         ],
-        "methods": methods(gathering.gather_posts(task.collection), bases, asked.zone),
+        "methods": methods(gather_posts(task.collection), bases, asked.zone),
     }
 
 

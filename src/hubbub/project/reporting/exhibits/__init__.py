@@ -5,7 +5,7 @@
         rows = [[name, share_text(share)] for name, share in table.rows()]
         yield Exhibit("Peaks", "Each class on its best weekday.", table, ["Class", "Share"], rows)
 
-    FIGURE = Figure("Peaks", exhibits, applies=lambda planned: planned.figures.findings is not None)
+    FIGURE = FigureKind("Peaks", exhibits, applies=lambda planned: bool(planned.figures.findings))
 
 The report, its folder of figures and the Report page then have it. One that shows any text or
 author must heed `planned.figures.anonymous`.
@@ -21,7 +21,7 @@ from hubbub.report.exhibit import Exhibit
 
 
 @dataclass(frozen=True)
-class Figure:
+class FigureKind:
     heading: str
     exhibits: Callable[[Planned], Iterable[Exhibit]]  # None, if there is nothing to show.
     applies: Callable[[Planned], bool] = lambda planned: True
@@ -30,7 +30,7 @@ class Figure:
     is_slow: bool = False  # On very many posts, its panel then waits to be asked.
 
 
-def figures_for(planned: Planned) -> dict[str, Figure]:
+def figures_for(planned: Planned) -> dict[str, FigureKind]:
     """Those that apply, in order, by the names of their files."""
     names = [module.name for module in iter_modules(__path__)]
     every = {name: import_module(f"{__name__}.{name}").FIGURE for name in names}

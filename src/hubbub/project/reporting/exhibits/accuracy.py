@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from hubbub.project.audit.accuracy import MEASURES
-from hubbub.project.figures.gathering import gather_accuracy
-from hubbub.project.reporting.exhibits import Figure
+from hubbub.project.figures.basis import gather_accuracy
+from hubbub.project.reporting.exhibits import FigureKind
 from hubbub.project.reporting.plan import Planned
 from hubbub.report import statements
 from hubbub.report.exhibit import Exhibit
@@ -30,7 +30,7 @@ def exhibits(planned: Planned) -> Iterator[Exhibit]:
         yield _exhibit(f"{title} of Hubbub's model", "", "Hubbub's own model", own)
 
 
-FIGURE = Figure(
+FIGURE = FigureKind(
     "How well the model sorts single posts",
     exhibits,
     applies=lambda planned: planned.figures.findings is not None,

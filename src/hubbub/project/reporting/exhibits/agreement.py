@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hubbub.plurals import counted
-from hubbub.project.reporting.exhibits import Figure
+from hubbub.project.reporting.exhibits import FigureKind
 from hubbub.project.reporting.plan import Planned
 from hubbub.report.exhibit import Exhibit
 
@@ -17,9 +17,8 @@ def exhibits(planned: Planned) -> Iterator[Exhibit]:
     scale = "1 is full agreement and 0 is chance"
     if not sample.by_class:
         alpha = f": Krippendorff's alpha is {_alpha(whole.alpha)}, where {scale}"
-        yield Exhibit(
-            title, f"A second coder agreed on {agreed}{alpha * (whole.alpha is not None)}."
-        )
+        alpha = "" if whole.alpha is None else alpha
+        yield Exhibit(title, f"A second coder agreed on {agreed}{alpha}.")
         return
     yield Exhibit(
         title,
@@ -31,7 +30,7 @@ def exhibits(planned: Planned) -> Iterator[Exhibit]:
     )
 
 
-FIGURE = Figure("How far the coders agree", exhibits, place=90, has_panel=False)
+FIGURE = FigureKind("How far the coders agree", exhibits, place=90, has_panel=False)
 
 
 def _alpha(alpha: float | None) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hubbub.project.reporting.exhibits import Figure
+from hubbub.project.reporting.exhibits import FigureKind
 from hubbub.project.reporting.plan import Planned
 from hubbub.report.basis import AUDITED, UNCORRECTED
 from hubbub.report.exhibit import Cell, Exhibit
@@ -34,7 +34,7 @@ def exhibits(planned: Planned) -> Iterator[Exhibit]:
     )
 
 
-FIGURE = Figure("Compared", exhibits, place=60, has_panel=False)
+FIGURE = FigureKind("Compared", exhibits, place=60, has_panel=False)
 
 
 def _cells(row: dict[str, Any]) -> list[str | Cell]:

@@ -9,8 +9,8 @@ import polars as pl
 
 from hubbub.errors import HubbubError
 from hubbub.plurals import counted
-from hubbub.project.figures.shares import Figures
-from hubbub.project.reporting.exhibits import Figure
+from hubbub.project.figures.figures import Figures
+from hubbub.project.reporting.exhibits import FigureKind
 from hubbub.project.reporting.plan import Planned
 from hubbub.report.basis import TOO_FEW, UNCORRECTED
 from hubbub.report.charts import Spec, fit_for_svg, room_for
@@ -105,7 +105,7 @@ def exhibits(planned: Planned) -> Iterator[Exhibit]:
         yield exhibit
 
 
-FIGURE = Figure(
+FIGURE = FigureKind(
     "Classes that come together",
     exhibits,
     applies=lambda planned: planned.figures.level.outline.multilabel,

@@ -12,7 +12,7 @@ import polars as pl
 from hubbub.files.charts import GREY, PALETTE, save_chart
 from hubbub.plurals import counted
 from hubbub.project.figures.regression import Model, Regression, fit_model
-from hubbub.project.reporting.exhibits import Figure
+from hubbub.project.reporting.exhibits import FigureKind
 from hubbub.project.reporting.plan import Planned
 from hubbub.report import charts, statements
 from hubbub.report.basis import TOO_FEW, Basis
@@ -49,7 +49,7 @@ def exhibits(planned: Planned) -> Iterator[Exhibit]:
     return (regression_table(planned, model).exhibit for model in planned.models)
 
 
-FIGURE = Figure("Regression", exhibits, place=70, has_panel=False)
+FIGURE = FigureKind("Regression", exhibits, place=70, has_panel=False)
 
 
 def _exhibit(basis: Basis, found: Regression) -> Exhibit:

@@ -8,9 +8,9 @@ import polars as pl
 
 from hubbub.errors import HubbubError
 from hubbub.plurals import counted
+from hubbub.project.figures.figures import Figures
 from hubbub.project.figures.groups import By, Groups, breakdowns, is_of_time, is_period
-from hubbub.project.figures.shares import Figures
-from hubbub.project.reporting.exhibits import Figure
+from hubbub.project.reporting.exhibits import FigureKind
 from hubbub.project.reporting.plan import Planned
 from hubbub.report import charts, statements
 from hubbub.report.basis import AUDITED, PARTLY, SMOOTHED, TOO_FEW, UNCORRECTED, Basis
@@ -46,7 +46,7 @@ def exhibits(planned: Planned) -> Iterator[Exhibit]:
     return (exhibit for exhibit in every if exhibit.chart)
 
 
-FIGURE = Figure("How the shares vary", exhibits, place=10, has_panel=False)
+FIGURE = FigureKind("How the shares vary", exhibits, place=10, has_panel=False)
 
 
 def shares_exhibit(planned: Planned, by: By, every_group: bool = False) -> Exhibit:

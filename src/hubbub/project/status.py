@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from hubbub.project.drift import Drift, drift
+from hubbub.project.figures.figures import Figures
 from hubbub.project.figures.planning import labels_needed
-from hubbub.project.figures.shares import Figures
 from hubbub.project.outside.column import PredictionsReport
 from hubbub.project.task import Task
 from hubbub.report.basis import AuditStatus

@@ -1,4 +1,4 @@
-"""From a task's `Figures` to what hubbub.report takes: tables, and the record of their basis."""
+"""Filling in the record of what a task's figures rest on, from which hubbub.report words them."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,10 +11,8 @@ from hubbub.project.audit import versions
 from hubbub.project.audit.accuracy import Trial, measure
 from hubbub.project.audit.coders import agreement_on
 from hubbub.project.audit.findings import Findings
-from hubbub.project.audit.levels import Level
-from hubbub.project.audit.sheet import Sheet
 from hubbub.project.collection import Collection
-from hubbub.project.figures.shares import Figures, posts_where
+from hubbub.project.figures.figures import Figures, posts_where
 from hubbub.report import statements
 from hubbub.report.basis import AUDITED, AccuracyBasis, Basis, BatchNote, PostsNote, SampleNote
 from hubbub.store import exclusions
@@ -24,23 +22,22 @@ from hubbub.store.posts import Posts
 from hubbub.store.tombstones import erased_posts
 
 
-def measured(figures: Figures, own: bool = False) -> tuple[Sheet, Level, int, Trial]:
-    """What measuring a model takes, or an error that says why none can be measured."""
+def measured(figures: Figures, own: bool = False) -> Trial:
+    """The trial of a model, or an error that says why none can be measured."""
     trial = figures.trial
     if own and trial and trial.snapshot.has_second_model(figures.level):
-        trial = trial.of_own_model(figures.level)
-    if figures.findings is None or trial is None:
+        trial = trial.of_own_model()
+    if trial is None:
         raise HubbubError(statements.accuracy_caption(_audit_basis(figures, "UTC")))
-    return figures.sheet, figures.level, figures.findings.last, trial
+    return trial
 
 
 def gather_accuracy(figures: Figures, own: bool = False) -> pl.DataFrame:
     """With `own`, of Hubbub's model beside an outside one."""
-    sheet, level, last, trial = measured(figures, own)
+    trial = measured(figures, own)
     assert figures.findings is not None
     basis = _accuracy_basis(figures, figures.findings, trial)
-    how = figures.counting.count, figures.confidence
-    table = pl.concat(measure(sheet, view, last, trial, *how) for view in level.views)
+    table = measure(trial, figures.counting.count, figures.confidence)
     return table.with_columns(
         as_of=pl.lit(basis.at),
         taught_since=bool(basis.changes),
@@ -154,7 +151,7 @@ def _accuracy_basis(figures: Figures, findings: Findings, trial: Trial) -> Accur
     seen = int(np.isin(judged, trial.seen).sum())
     filters = [figures.describe(each.outline.where) for each in level.lineage if each.outline.where]
     changes = {each.outline.name: versions.changes(each, batch) for each in level.lineage}
-    own = trial.of_own_model(level)
+    own = trial.of_own_model()
     return AccuracyBasis(
         model=versions.model_at(level, batch),
         own_posts=int(own.posts.sum()) if own else 0,

@@ -1,4 +1,4 @@
-"""Shares overall, by period and by group, and the difference between two of them."""
+"""`Figures`, from which every figure of a task is had: shares, by any groups, and differences."""
 
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -15,13 +15,17 @@ from hubbub.project.audit.accuracy import Trial, find_trial
 from hubbub.project.audit.findings import find_findings
 from hubbub.project.audit.levels import Level, levels_of
 from hubbub.project.audit.sheet import Sheet
-from hubbub.project.audit.status import status
+from hubbub.project.audit.versions import is_unchanged
 from hubbub.project.figures import privacy
-from hubbub.project.figures.counting import Counting
-from hubbub.project.figures.estimates import Estimator, Found, side_by_side
+from hubbub.project.figures.estimates import (
+    Estimator,
+    Found,
+    difference_table,
+    shares_table,
+    side_by_side,
+)
 from hubbub.project.figures.groups import By, Groups, breakdowns, crossed, grouped, is_of_time
-from hubbub.project.figures.selection import Selection
-from hubbub.project.figures.tables import difference_table, shares_table
+from hubbub.project.figures.selection import Counting, Selection
 from hubbub.project.tree import Tree
 from hubbub.report.basis import AuditStatus
 from hubbub.stats.shares import check_confidence
@@ -123,6 +127,7 @@ class Figures:
         vars(figures).pop("overall", None)
         if view is not self.level:
             figures.level, figures.findings = view, find_findings(self.sheet, view)
+            vars(figures).pop("trial", None)
         unsure = self.level.cant_tell in self._columns
         figures._columns = list(columns or range(view.cant_tell + unsure))
         figures.classes = [view.names[column] for column in figures._columns]
@@ -132,7 +137,7 @@ class Figures:
         """The figures that have a class as an outcome, and which outcome it is."""
         outline = self.level.outline
         position = outline.classes.index(outline.find(name))
-        return (self._views[position], 0) if self.level.focus == () else (self, position)
+        return (self._views[position], 0) if self.level.has_views else (self, position)
 
     @cached_property
     def _views(self) -> "list[Figures]":
@@ -144,7 +149,32 @@ class Figures:
 
     @cached_property
     def status(self) -> AuditStatus:
-        return status(self.sheet, self.level, self.findings, self.trial)
+        sheet, level, findings, trial = self.sheet, self.level, self.findings, self.trial
+        stale = [each for each in sheet.levels.values() if sheet.stale(each).any()]
+        found = AuditStatus(
+            state="none",
+            drawn=len(sheet.posts),
+            left=int(sheet.unfinished(sheet.final).sum()),
+            stale=[each.outline.name for each in stale],
+            can_keep=any(sheet.codings[each.id].stale_schemes() for each in stale),
+        )
+        if findings and findings.last == len(sheet.batches) - 1:
+            found = replace(found, state="audited")
+        elif any((each.whole or each) in stale for each in level.lineage):
+            found = replace(found, state="stale")
+        elif sheet.batches:
+            found = replace(found, state="unfinished")
+        if findings is None:
+            return found
+        measured = sheet.batches[trial.place if trial else findings.last]
+        return replace(
+            found,
+            labels=len(findings.drawn),
+            unaudited=int((level.frame & ~findings.covered).sum()),
+            as_of=sheet.batches[findings.last].at,
+            has_accuracy=trial is not None,
+            taught_since=not is_unchanged(level, measured),
+        )
 
     @property
     def has_figures(self) -> bool:
@@ -225,7 +255,7 @@ class Figures:
 
     def each_group(self, selection: Selection, smooth: bool = False) -> Iterator[tuple[int, Found]]:
         """Groups with no posts are left out."""
-        if self.level.focus != ():
+        if not self.level.has_views:
             estimator = Estimator(self.level, self.findings, self._columns, self.confidence)
             yield from estimator.each_group(selection, smooth)
             return
