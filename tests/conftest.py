@@ -30,6 +30,10 @@ def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=4, help="how often to kill the server")
 
 
+def pytest_configure(config):
+    os.environ["HF_ASSETS_CACHE"] = str(config.rootpath / ".pytest_cache" / "assets")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

@@ -61,6 +61,27 @@ def test_the_graph_is_bert(tiny):
     assert np.allclose(vectors, means / np.linalg.norm(means, axis=1, keepdims=True), atol=0.02)
 
 
+def test_a_later_process_finds_the_graph_unless_the_settings_changed(tiny, tmp_path):
+    script = (
+        "import sys; from hubbub.encoders import checkpoint, sentence;"
+        "encoder = sentence.load_encoder(checkpoint.require_encoder(sys.argv[1]));"
+        "print('onnx' in sys.modules, encoder.post_vectors(['the air']).tobytes().hex())"
+    )
+
+    def run(assets):
+        settings = os.environ | {"HF_ASSETS_CACHE": str(tmp_path / assets)}
+        command = [sys.executable, "-c", script, tiny]
+        return subprocess.check_output(command, env=settings, text=True).split()
+
+    (tmp_path / "a file").touch()
+    _, vector = run("assets")
+    assert run("assets") == ["False", vector]
+    assert run("a file") == ["True", vector]
+    config = json.loads((tiny / "config.json").read_bytes()) | {"num_attention_heads": 1}
+    (tiny / "config.json").write_text(json.dumps(config), "utf-8")
+    assert run("assets")[1] != vector
+
+
 def test_an_onnx_folder_is_an_encoder(tiny, made_up, tmp_path):
     weights = tiny / "model.safetensors"
     (tiny / "model.onnx").write_bytes(

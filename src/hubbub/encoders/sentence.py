@@ -4,13 +4,16 @@ import html
 import os
 import threading
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from hubbub.cache import Arrays, cached
 from hubbub.encoders.checkpoint import Checkpoint, loading
+from hubbub.stamps import code_stamp
 from hubbub.text.addresses import addresses_blanked, unaddressed
 from hubbub.text.kernels.compiled import in_threads, threads_for
 
@@ -161,10 +164,23 @@ def _start_session(checkpoint: Checkpoint) -> Any:
     if checkpoint.weights.suffix == ".onnx":
         graph: str | bytes = str(checkpoint.weights)
     else:
-        from hubbub.encoders.graph import bert_graph, weight_reader
-
-        graph = bert_graph(checkpoint.config, weight_reader(checkpoint.weights))
+        graph = _built_graph(checkpoint)
         # The optimiser would fuse its normalisations into a kernel that takes six times as long.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.enable_mem_pattern = False  # Few batches have the same shape.
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+def _built_graph(checkpoint: Checkpoint) -> bytes:
+    """Kept beside the hub's downloads: importing onnx and building it take most of a second."""
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    def build() -> Iterator[Arrays]:
+        from hubbub.encoders.graph import bert_graph, weight_reader
+
+        graph = bert_graph(checkpoint.config, weight_reader(checkpoint.weights))
+        yield {"graph": np.frombuffer(graph, np.uint8)}
+
+    folder = Path(HF_ASSETS_CACHE, "hubbub", "graphs", checkpoint.digest)
+    inputs = f"{code_stamp('encoders/graph.py')} {checkpoint.config}"
+    return cached(folder, inputs, build)["graph"].tobytes()
