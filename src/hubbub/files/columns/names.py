@@ -1,8 +1,8 @@
 """The names that people and tools give to columns, the likeliest first."""
 
 import re
-from collections.abc import Sequence
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 TEXT = [
