@@ -331,3 +331,17 @@ def test_charts_have_room_for_wide_intervals_and_long_names(project, task, finis
     name = "Harbour and Common West"
     spec = group_chart(shares.with_columns(group=pl.lit(name)), colours, 800)
     assert f">{name}<" in vl_convert.vegalite_to_svg(spec)
+
+
+def test_an_audited_figure_of_a_search_says_when_it_holds(project, task, tmp_path, finish_audit):
+    path, searched = tmp_path / "report.html", Filter(search="charge")
+    proviso = "only if the search's words were not picked from the audit's posts"
+    assert proviso not in " ".join(project.report(path, where=searched))  # Nothing is audited.
+    finish_audit()
+    assert proviso in " ".join(project.report(path, where=searched))
+    assert read(path)[0].count(proviso) == 2  # Above the figures, and in the methods.
+    assert proviso in project.regress(task, "against ~ 1", where=searched).methods
+    project.report(path, compare=(searched, Filter(search="-charge")))
+    assert read(path)[0].count(proviso) == 1
+    project.report(path, where=Filter(since="2025-03-21"))
+    assert proviso not in read(path)[0]

@@ -128,6 +128,7 @@ class Basis:
     is_filtered: bool  # Whether that is less than the task's pool.
     status: AuditStatus
     zone: str  # Of every date that is said.
+    is_searched: bool = False  # Whether the figures' own filter has a search.
     count: str = "posts"
     weight: str | None = None
     uncounted: int = 0  # Posts with no author or no weight, where those are counted.

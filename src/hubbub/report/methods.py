@@ -170,6 +170,8 @@ def _grounds(basis: Basis, sample: SampleNote) -> Iterator[str]:
         among = f", of the {basis.status.labels:,} in its whole pool" if basis.is_filtered else ""
         labels = counted(basis.labels, "audited text")
         yield f"The shares of “{basis.task}” rest on {labels}{among}."
+        if basis.is_searched:
+            yield statements.IF_SEARCH_IS_BLIND
         if basis.unaudited:
             yield (
                 f"{counted(basis.unaudited, 'post')} had no chance of being drawn, for instance by "

@@ -15,6 +15,10 @@ from hubbub.report.basis import (
 )
 from hubbub.report.wording import day_text, listed
 
+# Each word taken from an audit post brings that post in, and with it far more than its due weight.
+IF_SEARCH_IS_BLIND = (
+    "These figures hold only if the search's words were not picked from the audit's posts."
+)
 _OWN_COUNTS = (
     "These are the model's own counts: they have no interval, and may be off by many points."
 )
@@ -39,6 +43,8 @@ def notices(basis: Basis) -> list[str]:
             f"Partly audited. {counted(basis.unaudited, 'post')} had no chance of being drawn for "
             "the audit, so intervals allow them to be in any class."
         )
+    if basis.is_searched and basis.kind != UNCORRECTED:
+        said.append(IF_SEARCH_IS_BLIND)
     if basis.kind == TOO_FEW:
         labels = counted(basis.labels, "audit label")
         said.append(f"Too few labels. With {labels} among these posts, the intervals say little.")

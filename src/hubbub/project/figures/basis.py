@@ -97,6 +97,7 @@ def _audit_basis(figures: Figures, zone: str) -> Basis:
         of=figures.denominator(),
         multilabel=figures.level.outline.multilabel,
         is_filtered=bool(figures.among),
+        is_searched=bool(figures.among.search),
         status=figures.status,
         zone=zone,
         count=figures.counting.count,

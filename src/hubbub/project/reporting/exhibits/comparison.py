@@ -7,6 +7,7 @@ from hubbub.project.reporting.exhibits import FigureKind
 from hubbub.project.reporting.plan import Planned
 from hubbub.report.basis import AUDITED, UNCORRECTED
 from hubbub.report.exhibit import Cell, Exhibit
+from hubbub.report.statements import IF_SEARCH_IS_BLIND
 from hubbub.report.wording import change_text, share_text
 
 SIDES = ("first", "second")
@@ -24,12 +25,14 @@ def exhibits(planned: Planned) -> Iterator[Exhibit]:
     interval = "" if kind == UNCORRECTED else ", with its 95% interval"
     caption = f"Shares of {figures.denominator()}. "
     caption += f"The difference is the second less the first{interval}."
+    is_searched = kind != UNCORRECTED and any(where.search for where in planned.compare)
     yield Exhibit(
         title=f"{figures.level.outline.name} difference",
         caption=caption,
         table=table,
         header=["Class", *sides, "Difference", "The second is"],
         rows=list(map(_cells, table.to_dicts())),
+        cautions=[IF_SEARCH_IS_BLIND] * is_searched,
         warning="" if kind == AUDITED else kind,
     )
 

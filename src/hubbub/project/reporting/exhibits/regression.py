@@ -91,6 +91,8 @@ def cautions(basis: Basis, found: Regression) -> list[str]:
         )
     if found.cluster and found.clusters < FEW_CLUSTERS:
         said.append(f"With only {found.clusters} clusters, the standard errors are rough.")
+    if basis.is_searched:
+        said.append(statements.IF_SEARCH_IS_BLIND)
     if basis.sample and basis.sample.lost:
         said.append(f"{statements.erasures(basis.sample.lost)}.")
     return said + list(filter(None, [statements.uncounted(basis)]))
