@@ -133,7 +133,7 @@ class Project:
         return importing.imports(self.tree)
 
     def change_import(self, file: int | str, **choices: str | bool | None) -> list[str]:
-        """Read an import with another `text`, `time`, `id`, `author`, `zone` or `day_first`.
+        """Read an import with another `text`, `time`, `id`, `author`, `zone` or order of dates.
 
         Name it by its number, from 1, or by its file's name. Labels stay. Returns what changed.
         """
@@ -157,17 +157,17 @@ class Project:
         return [found for task in self.tasks if (found := drift(task.teaching))]
 
     def exclude(
-        self, *, post: int | None = None, author: str | None = None, file: int | None = None
+        self, *, post: int | None = None, author: str | None = None, file: int | str | None = None
     ) -> None:
         """Leave out of every pool an author, a post and its duplicates, or what an import added.
 
-        Imports are numbered from 1. Exports keep the rows.
+        Name an import by its number, from 1, or by its file's name. Exports keep the rows.
         """
         post = None if post is None else self.posts.checked(post)
         exclusions.exclude(self.store, author or None, post, file)
 
     def include(
-        self, *, post: int | None = None, author: str | None = None, file: int | None = None
+        self, *, post: int | None = None, author: str | None = None, file: int | str | None = None
     ) -> None:
         """Take back an `exclude`."""
         post = None if post is None else self.posts.checked(post)

@@ -1,5 +1,7 @@
 """Spam: the authors, texts and imports that are left out of every pool."""
 
+import warnings
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,9 @@ import polars as pl
 from hubbub.errors import HubbubError
 from hubbub.models.columns import one_of
 from hubbub.store.database import Store
+from hubbub.store.history import find_import
+from hubbub.store.identity import author_keys
+from hubbub.store.parts import list_parts
 from hubbub.store.posts import Posts
 from hubbub.store.tombstones import Tombstones, erased_posts
 from hubbub.text.column import take_texts
@@ -15,17 +20,37 @@ from hubbub.text.corpus import read_corpus
 from hubbub.text.duplicates import duplicate_groups
 
 
-def exclude(store: Store, author: str | None, post: int | None, file: int | None) -> None:
+def exclude(store: Store, author: str | None, post: int | None, file: int | str | None) -> None:
     if [author, post, file].count(None) != 2:
         raise HubbubError("Name one post, author or file to exclude.")
-    if file is not None and file not in range(1, store.value("SELECT count(*) FROM imports") + 1):
-        raise HubbubError(f"There is no import number {file}.")
-    store.write("INSERT OR IGNORE INTO exclusions VALUES (NULL, ?, ?, ?)", author, post, file)
+    number = None if file is None else find_import(store, file).number
+    names: Sequence[str | None] = [author]
+    if author is not None:
+        held = (part.read(["author"])["author"].unique() for part in list_parts(store))
+        if not (names := _spellings(author, held)):
+            warnings.warn(f"No post has the author {author!r} so far.", stacklevel=2)
+    with store.writing():
+        for name in names or [author]:
+            store.write(
+                "INSERT OR IGNORE INTO exclusions VALUES (NULL, ?, ?, ?)", name, post, number
+            )
 
 
-def include(store: Store, author: str | None, post: int | None, file: int | None) -> None:
+def include(store: Store, author: str | None, post: int | None, file: int | str | None) -> None:
+    number = None if file is None else find_import(store, file).number
+    held = pl.Series([name for name, _, _ in exclusions(store)], dtype=pl.String)
+    names: Sequence[str | None] = [] if author is None else _spellings(author, [held])
     sql = "DELETE FROM exclusions WHERE author = ? OR post = ? OR import = ?"
-    store.write(sql, author, post, file)
+    with store.writing():
+        for name in names or [author]:
+            store.write(sql, name, post, number)
+
+
+def _spellings(author: str, held: Iterable[pl.Series]) -> list[str]:
+    """The name itself if it is among those, or else any that differ only in case or a leading @."""
+    key = author_keys(pl.Series([author]))[0]
+    found = {name for names in held for name in names.filter(author_keys(names) == key)}
+    return [author] if author in found else sorted(found)
 
 
 def exclusions(store: Store) -> list[tuple[str | None, int | None, int | None]]:
