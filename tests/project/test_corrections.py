@@ -175,16 +175,51 @@ def test_a_sorted_file_with_a_row_for_each_coder_corrects_only_what_was_edited(f
     assert fresh.to_frame().select(coded.columns).equals(coded)
 
 
-def test_a_post_whose_text_was_cleaned_counts_once(fresh, write, rows):
-    posts = rows[:40].select("time", "author", "text", id=pl.format("10000000{}", "id"))
+@pytest.fixture
+def tweets(rows):
+    return rows[:40].select("time", "author", "text", id=pl.format("10000000{}", "id"))
+
+
+def test_a_post_whose_text_was_cleaned_takes_the_other_cells(fresh, write, tweets):
+    fresh.add_posts(write("a.csv", tweets))
+    cleaned = tweets.with_columns(pl.col("text") + " [link]", code=pl.lit("a"))
+    report = fresh.add_posts(write("a.csv", cleaned))
+    assert report.notes == ["Rows with another text for a post, which keeps its own: 40"]
+    assert fresh.to_frame()[["text", "code"]].rows() == [(text, "a") for text in tweets["text"]]
+    others = cleaned.with_columns(time=pl.lit("2020-01-01 09:30:00"))
+    assert fresh.add_posts(write("b.csv", others)).added == 40
+
+
+def test_a_garbled_text_in_a_file_without_ids_doubles_no_post(fresh, write, tweets):
+    posts = tweets.drop("id")
     fresh.add_posts(write("a.csv", posts))
-    cleaned = posts.with_columns(pl.col("text") + " [link]")
-    for _ in range(2):
-        fresh.add_posts(write("a.csv", cleaned))
-        assert fresh.matching().tolist() == [True] * 40 + [False] * 40
-    others = cleaned.with_columns(pl.col("text") + "!", time=pl.lit("2020-01-01 09:30:00"))
-    fresh.add_posts(write("b.csv", others))
-    assert fresh.matching().sum() == 80
+    posts[3, "text"] = "so late ??"
+    assert fresh.add_posts(write("a.csv", posts)).added == 0
+    assert fresh.text(3) == tweets["text"][3]
+    assert fresh.add_posts(write("b.csv", posts[3])).added == 1
+
+
+def test_a_new_text_counts_if_the_old_one_does_not(fresh, write, tweets):
+    fresh.add_posts(write("gone.csv", tweets[:10].with_columns(text=pl.lit("[deleted]"))))
+    fresh.add_posts(write("dirty.csv", tweets[10:].with_columns(pl.col("text") + " <br>")))
+    fresh.exclude(file="dirty.csv")
+    fresh.add_posts(write("clean.csv", tweets))
+    assert fresh.to_frame().filter(fresh.matching())["text"].equals(tweets["text"])
+
+
+def test_rows_added_to_an_export_bring_none_of_hubbubs_columns(project, task, write):
+    before = project.to_frame()
+    grown = pl.concat([before, pl.DataFrame({"text": ["one more post"]})], how="diagonal")
+    assert project.add_posts(write("out.csv", grown)).added == 1
+    assert project.to_frame().columns == before.columns
+
+
+def test_a_label_edited_in_an_export_without_the_class_comes_back(project, task, write):
+    task.label_post(3, "for")
+    edited = project.to_frame().drop("Opinion")
+    edited[3, "Opinion_label"] = "other"
+    project.add_posts(write("out.csv", edited))
+    assert project.posts.column("Opinion_label")[3] == "other"
 
 
 def test_labels_filled_in_on_an_export_come_back(project, task, write):

@@ -162,6 +162,7 @@ def _edited(rows: pl.DataFrame, written: dict[str, str]) -> list[str]:
             label.fill_null(cells(f"{task}_prediction"))
         )
         unsigned = label.is_not_null() & cells(f"{task}_labelled_by").is_null()
-        if (differs | unsigned).any():
+        cannot_tell = task not in written and label.count() > 0
+        if cannot_tell or (differs | unsigned).any():
             edited += [written[name] for name in (task, f"{task}_label") if name in written]
     return edited

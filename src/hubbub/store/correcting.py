@@ -52,7 +52,7 @@ class NewCells:
         found = np.zeros(len(self.posts), bool)
         for part, own in self._by_part(parts):
             for _, old, _, differs in self._differences(part, part.read(), own):
-                found[own] |= (differs & _is_filled(old)).to_numpy()
+                found[own] |= (differs & is_filled(old)).to_numpy()
         return found
 
     def write(self, parts: Sequence[Part], done: Corrections) -> Iterator[Part]:
@@ -68,7 +68,7 @@ class NewCells:
                 whole = pl.Series(name).clear(part.posts) if whole is None else whole
                 merged[name] = _merged(whole, rows, new.filter(differs))
                 if name not in ROLES:
-                    replaced = int((differs & _is_filled(old)).sum())
+                    replaced = int((differs & is_filled(old)).sum())
                     done.replaced[name.removeprefix(ORIGINAL)] += replaced
                     done.filled[name.removeprefix(ORIGINAL)] += len(rows) - replaced
             if merged:
@@ -97,7 +97,7 @@ class NewCells:
                 continue
             differs = _differs(old, new)
             if part.import_id not in self.clearing:
-                differs &= _is_filled(new)
+                differs &= is_filled(new)
             if (role := roles.get(name)) and differs.any():
                 # Such a cell changes only together with what was read from it.
                 if role not in ROLES or f"{ORIGINAL}{self.roles[role]}" != name:
@@ -119,7 +119,7 @@ def refuse_if_marked(store: Store, posts: np.ndarray) -> None:
         )
 
 
-def _is_filled(column: pl.Series) -> pl.Series:
+def is_filled(column: pl.Series) -> pl.Series:
     return column.fill_null("") != "" if column.dtype == pl.String else column.is_not_null()
 
 
@@ -148,7 +148,7 @@ def _differs(old: pl.Series, new: pl.Series) -> pl.Series:
 def _merged(old: pl.Series, rows: np.ndarray, new: pl.Series) -> pl.Series:
     if old.dtype.is_numeric() and new.dtype == pl.String:
         numbers = new.cast(old.dtype, strict=False)
-        new = numbers if numbers.count() == _is_filled(new).sum() else new
+        new = numbers if numbers.count() == is_filled(new).sum() else new
     schema = {old.name: common_type(old.dtype, new.dtype)}
     both = pl.concat(conform(frame_of([side]), schema) for side in (old, new)).to_series()
     sources = np.arange(len(old))

@@ -6,8 +6,8 @@ Two rows are one post when they have the same text, nothing in them disagrees, a
 2. the same time, to a time of day; or
 3. their files in common: one file holds all of the other's texts, or nearly all of many.
 
-A bare "thanks" in two files is otherwise two posts. A later file's row with another text, but
-the post's long id and its time of day, is kept beside it as a repeat.
+A bare "thanks" in two files is otherwise two posts. A text that was edited or cleaned is known
+by the rest of its row: see `reworded`.
 """
 
 from collections.abc import Collection, Sequence
@@ -105,12 +105,24 @@ def contested(rows: pl.DataFrame) -> pl.Series:
     return rows["text"].filter(rows.select("text", "id", "time").hash_rows().is_duplicated())
 
 
-def reworded(new: pl.DataFrame, old: pl.DataFrame) -> pl.DataFrame:
-    """Each new `post` that is a `post_old` with its text edited, cleaned or cut short."""
-    new = new.filter("is_long", "is_timed", pl.col("id").is_unique())
-    pairs = new.lazy().join(old.lazy(), on=["id", "minute"], suffix="_old")
-    pairs = pairs.filter(~_differ("author"))
-    return pairs.group_by("post").agg(pl.col("post_old").min()).collect()
+def reworded(new: pl.DataFrame, old: pl.DataFrame, versions: Collection[int]) -> pl.DataFrame:
+    """Among rows that `match` left over, each `post` that is a `post_old` with another text.
+
+    They have one time of day, and one long id; or one author, if the file is a later version of
+    that import, as it is of `versions`.
+    """
+    found = []
+    for key, among in [("id", pl.col("is_long")), ("author", pl.col("file").is_in(list(versions)))]:
+        keys = [key, "minute"]
+        others = old.filter(among, "is_timed", pl.col(key).is_in(new[key].implode()))
+        others = others.filter(pl.col("text").n_unique().over(keys) == 1)
+        others = others.unique(keys, keep="first")
+        pairs = new.join(others, on=keys, suffix="_old", coalesce=False)
+        pairs = pairs.filter(pl.col("post_old").is_unique(), agree())
+        found.append(pairs.select("post", "post_old"))
+        new = new.filter(~pl.col("post").is_in(pairs["post"].implode()))
+        old = old.filter(~pl.col("post").is_in(pairs["post_old"].implode()))
+    return pl.concat(found)
 
 
 def match(new: pl.DataFrame, old: pl.DataFrame, alike: Collection[int]) -> pl.DataFrame:

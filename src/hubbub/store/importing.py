@@ -17,7 +17,7 @@ from hubbub.files.cells import stack
 from hubbub.files.columns.names import listed
 from hubbub.progress import Progress
 from hubbub.store import exclusions, history, identity, inputs, rereading
-from hubbub.store.correcting import Corrections, NewCells
+from hubbub.store.correcting import Corrections, NewCells, is_filled
 from hubbub.store.database import Store
 from hubbub.store.embedded import scrub
 from hubbub.store.history import ImportReport, PastImport
@@ -48,7 +48,7 @@ def add_posts(store: Store, incoming: Incoming, progress: Progress) -> ImportRep
             recognise(incoming, staged, roles, digest.result(), fates)
             is_edited = digest.result() and not history.has_imported(store, digest.result())
             corrected = _correct(incoming, staged, roles, fates, report, bool(is_edited))
-        added = _new_parts(staged, fates.posts)
+        added = _new_parts(staged, fates.posts, incoming.left_out)
         report.added, report.erased = (int((fates.posts == fate).sum()) for fate in (NEW, ERASED))
         report.repeated = size - report.added - report.erased
         report.first_post = sum(part.posts for part in parts)
@@ -112,6 +112,12 @@ def _correct(
         report.notes.append(
             f"Left out, as Hubbub wrote them in an export: {listed(incoming.left_out)}"
         )
+    if not incoming.keep_both and (is_reworded := np.isin(rows, fates.reworded)).any():
+        # Labels and audits are of the old text, and the new may only be cut short or garbled.
+        table = table.with_columns(table["text"].set(pl.Series(is_reworded), None))
+        report.notes.append(
+            f"Rows with another text for a post, which keeps its own: {is_reworded.sum():,}"
+        )
     # Only in a later version of a file does an empty cell say that a value is gone.
     imports, parts = history.read_imports(staged[0].store), list_parts(staged[0].store)
     clearing = [each.number for each in imports if is_edited and each.name == incoming.file.name]
@@ -126,15 +132,18 @@ def _correct(
     return corrected
 
 
-def _new_parts(staged: Sequence[Part], fates: np.ndarray) -> list[Part]:
+def _new_parts(staged: Sequence[Part], fates: np.ndarray, left_out: Sequence[str]) -> list[Part]:
     """Only the NEW rows, less anything that was erased, which is marked so in `fates`."""
     gone, kept = Tombstones(staged[0].store), []
     for part in staged:
         own = fates[part.span]
-        if not gone and (own == NEW).all():
+        if not gone and not left_out and (own == NEW).all():
             kept.append(part)
         elif (own == NEW).any():
             table, _, reposts = scrub(part.read().filter(own == NEW), gone)
+            # Rows that were added to an export have nothing in Hubbub's columns.
+            unused = {ORIGINAL + name for name in left_out}
+            table = table[[c.name for c in table if c.name not in unused or is_filled(c).any()]]
             barred = reposts | gone.bars(table)
             own[np.flatnonzero(own == NEW)[barred.to_numpy()]] = ERASED
             if not barred.all():

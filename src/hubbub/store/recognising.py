@@ -14,6 +14,7 @@ from hubbub.store.history import PastImport
 from hubbub.store.parts import (
     Part,
     RoleColumns,
+    is_unreadable,
     list_parts,
 )
 from hubbub.store.tombstones import erased_posts, ghosts
@@ -41,6 +42,7 @@ class Fates:
     posts: np.ndarray  # The post that it is, or NEW, or ERASED.
     beside: np.ndarray  # For a NEW row that repeats one of the project's posts, that post.
     same_files: list[PastImport] = field(default_factory=list)  # Whose posts are all in the file.
+    reworded: list[int] = field(default_factory=list)  # Rows whose text is not their post's.
 
 
 def recognise(
@@ -69,8 +71,6 @@ def recognise(
     twice = new.with_columns(first=fates.posts).drop_nulls("id")
     twice = twice.select("post", pl.col("first").max().over("id", "text"))
     fates.beside[twice["post"].to_numpy()] = twice["first"].to_numpy()
-    edits = identity.reworded(new.filter(fates.posts == NEW), old)
-    fates.beside[edits["post"].to_numpy()] = edits["post_old"].to_numpy()
 
     sizes = dict(old["file"].value_counts().iter_rows())
     for earlier in [] if incoming.left_out else imports:
@@ -80,9 +80,24 @@ def recognise(
         elif earlier.excluded:  # Its posts don't count, so they can't stand in for these.
             rows = own["post"].to_numpy()
             fates.posts[rows], fates.beside[rows] = NEW, own["post_old"].to_numpy()
+    counting = [each.number for each in imports if not each.excluded]
+    _find_reworded(store, new, old.filter(pl.col("file").is_in(counting)), fates)
     gone = erased["post"].to_numpy()
     fates.posts[identity.echoes(new.filter(fates.posts == NEW), erased)] = ERASED
     fates.posts[np.isin(fates.posts, gone) | np.isin(fates.beside, gone)] = ERASED
+
+
+def _find_reworded(store: Store, new: pl.DataFrame, old: pl.DataFrame, fates: Fates) -> None:
+    new = new.filter((fates.posts == NEW) & (fates.beside == NEW))
+    old = old.filter(~pl.col("post").is_in(pl.Series(fates.posts).implode()))
+    pairs = identity.reworded(new, old, [each.number for each in fates.same_files])
+    for part in list_parts(store):
+        own = pairs.filter(pl.col("post_old").is_between(part.span.start, part.span.stop, "left"))
+        if len(own):  # A post that was only "[deleted]" can't stand in for its text.
+            texts = part.read(["text"])["text"].gather(own["post_old"] - part.first_post)
+            own = own.filter(~is_unreadable(texts))
+            fates.posts[own["post"].to_numpy()] = own["post_old"].to_numpy()
+            fates.reworded += own["post"].to_list()
 
 
 def _same_bytes(
