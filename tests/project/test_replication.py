@@ -9,9 +9,11 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from hubbub import Filter, HubbubError, Project
 from hubbub.project.demo import demo_posts
+from hubbub.report import replication
 
 CLASSES = ["against", "for", "other"]
 REASONS = ["=cost", "für immer", "1st"]  # None is a legal name, and one is a spreadsheet's formula.
@@ -192,3 +194,13 @@ def test_a_pool_of_some_posts_is_rebuilt_exactly_without_the_others(tmp_path):
                 audit.answer(question.post, POSTS["meant"][question.post])
         project.export_replication(tmp_path / "out", by="district")
     assert run(sys.executable, tmp_path / "out" / "replicate.py", folder=tmp_path / "out")[0] < 1e-4
+
+
+def test_stretches_change_no_file(project, tmp_path, monkeypatch):
+    project.export_replication(tmp_path / "whole")
+    monkeypatch.setattr(replication, "_ROWS_AT_ONCE", 300)
+    project.export_replication(tmp_path / "parts")
+    files = sorted((tmp_path / "whole").glob("*.csv"))
+    assert len(files) > 8
+    for file in files:
+        assert_frame_equal(pl.read_csv(tmp_path / "parts" / file.name), pl.read_csv(file))

@@ -4,7 +4,7 @@ import json
 import platform
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -19,8 +19,10 @@ from hubbub.atomic import atomic_path
 from hubbub.errors import HubbubError
 from hubbub.files.escaping import escape, escape_cells
 from hubbub.stats.recalibration import Moments
+from hubbub.stats.stretches import Table
 
 LONGEST_NAME = 32  # Stata's limit.
+_ROWS_AT_ONCE = 1 << 15
 MANIFEST = "versions.json"
 LIBRARIES = ("hubbub", "numpy", "scipy", "polars", "patsy")
 SCRIPTS = {
@@ -75,26 +77,47 @@ class DataFile:
     lost: float  # The share of the posts that no answer stands for.
     moments: Moments | None  # Of the models, also over posts that the file leaves out.
     columns: dict[str, pl.Series] = field(default_factory=dict)
-    meanings: dict[str, str] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)  # (rows, outcomes) by prefix.
+    meanings: dict[str, str] = field(default_factory=dict)  # Of every column, in order.
 
     @property
     def name(self) -> str:
         return f"{self.stem}.csv"
 
-    def add(self, name: str, values: Any, meaning: str, *, exactly: bool = False) -> str:
+    def add(self, name: str, values: Any, meaning: str) -> str:
         """Returns the legal name that it got. A column that is there already is not added again."""
         series = pl.Series(values)
         series = series.cast(pl.Int8) if series.dtype == pl.Boolean else series
-        name = name if exactly else legal_name(name)
+        name = legal_name(name)
         if name in self.columns and _are_alike(self.columns[name], series):
             self.columns[name] = series if series.dtype == pl.Enum else self.columns[name]
             return name
-        name = name if exactly else legal_name(name, self.columns)
+        name = legal_name(name, self.columns)
         self.columns[name], self.meanings[name] = series, meaning
         return name
 
+    def add_table(self, prefix: str, table: Table, meaning: str) -> None:
+        """A column for each outcome. They are only ever worked out a stretch at a time."""
+        self.tables[prefix] = table
+        self.meanings |= dict.fromkeys(self._names(prefix), meaning)
+
+    def _stretch(self, rows: slice) -> pl.DataFrame:
+        columns = [column[rows].alias(name) for name, column in self.columns.items()]
+        for prefix, table in self.tables.items():
+            values = pl.DataFrame(table[rows], self._names(prefix), orient="row")
+            columns += values.fill_nan(None).get_columns()
+        return pl.DataFrame(columns).select(list(self.meanings))
+
+    def stretches(self) -> Iterator[pl.DataFrame]:
+        for start in range(0, max(len(self.rows), 1), _ROWS_AT_ONCE):
+            yield self._stretch(slice(start, start + _ROWS_AT_ONCE))
+
+    def _names(self, prefix: str) -> list[str]:
+        return [f"{prefix}_{outcome}" for outcome in self.outcomes]
+
     def described(self) -> Iterable[dict[str, Any]]:
-        for name, column in self.columns.items():
+        for column in self._stretch(slice(0, 1)):
+            name = column.name
             kind, levels = column.dtype, None
             if isinstance(kind, pl.Enum):
                 levels = kind.categories.to_list()
@@ -146,10 +169,10 @@ def write_folder(
     """`tables` are the rows of the small files, by name. Returns the names of all files."""
     earlier, own = check_folder(folder), files("hubbub.report") / "replication_files"
     tables = tables | {"columns": [row for file in data for row in file.described()]}
-    contents: dict[str, pl.DataFrame | str] = {
-        **{file.name: pl.DataFrame(file.columns) for file in data},
+    contents: dict[str, Iterable[pl.DataFrame] | str] = {
+        **{file.name: file.stretches() for file in data},
         **{
-            f"{n}.csv": pl.DataFrame(rows, infer_schema_length=None)
+            f"{n}.csv": [pl.DataFrame(rows, infer_schema_length=None)]
             for n, rows in tables.items()
             if rows
         },
@@ -177,8 +200,15 @@ def write_folder(
             if isinstance(content, str):
                 temporary.write_text(content, encoding="utf-8")
             else:
-                content = content.with_columns(pl.col(pl.Enum).cast(pl.String))
-                content.with_columns(escape(pl.col(pl.String)).name.keep()).write_csv(temporary)
+                _write_csv(content, temporary)
     for name in set(earlier) - {MANIFEST, *contents}:
         (folder / name).unlink(missing_ok=True)
     return [MANIFEST, *contents]
+
+
+def _write_csv(parts: Iterable[pl.DataFrame], path: Path) -> None:
+    with path.open("wb") as file:
+        for place, part in enumerate(parts):
+            plain = part.with_columns(pl.col(pl.Enum).cast(pl.String))
+            escaped = plain.with_columns(escape(pl.col(pl.String)).name.keep())
+            escaped.write_csv(file, include_header=place == 0)

@@ -13,7 +13,7 @@ from hubbub.project.audit.versions import blind_models
 from hubbub.project.figures.basis import measured
 from hubbub.project.figures.figures import Figures
 from hubbub.report.replication import DataFile, legal_name, outcome_names
-from hubbub.stats.stretches import Table, by_stretches
+from hubbub.stats.stretches import LazyTable, Rows, Table
 from hubbub.store.tombstones import erased_posts
 
 _MODELS = {"p": "The model's probability at the draw", "own": "That of Hubbub's own model"}
@@ -31,10 +31,9 @@ def shares_design(figures: Figures, findings: Findings, taken: Iterable[str]) ->
         today = level.outcome_of(level.state().assigned[file.rows[is_later]])
         said[is_later] = np.where(today < 0, level.outside, today)
     _add_outcomes(file, "model_class", said, "What the model said, at the draw if it was there")
-    left_out = np.full(sample.probabilities.shape, np.nan, np.float32)
-    left_out[sample.audited] = sample.predicted
     _add_table(file, "fit", sample.probabilities, units, "Recalibrated on the audit")
-    _add_table(file, "loo", left_out, units, "Recalibrated without this text")
+    places = _of_units(sample.places(), units, -1)
+    _add_table(file, "loo", sample.predicted, places, "Recalibrated without this text")
     return file
 
 
@@ -89,10 +88,15 @@ def _add_outcomes(file: DataFile, name: str, positions: np.ndarray, meaning: str
 
 
 def _add_table(file: DataFile, prefix: str, table: Table, units: np.ndarray, meaning: str) -> None:
-    whole = by_stretches(lambda rows: table[rows].astype(np.float32), *table.shape)
-    for outcome, values in zip(file.outcomes, whole.T, strict=True):
-        column = pl.Series(_of_units(values, units, np.nan), dtype=pl.Float32).fill_nan(None)
-        file.add(f"{prefix}_{outcome}", column, meaning, exactly=True)
+    """Each post gets its unit's row of the table, if it has a unit."""
+
+    def compute(rows: Rows) -> np.ndarray:
+        own = units[rows]
+        values = np.full((len(own), table.shape[1]), np.nan, np.float32)
+        values[own >= 0] = table[own[own >= 0]]
+        return values
+
+    file.add_table(prefix, LazyTable((len(units), table.shape[1]), compute), meaning)
 
 
 def _units(findings: Findings, rows: np.ndarray) -> np.ndarray:
