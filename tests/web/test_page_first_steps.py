@@ -31,7 +31,7 @@ def test_a_slow_first_load_says_that_it_is_working(page, serve, project, task):
     page.route("**/explore/posts", lambda route: None)
     page.route("**/report/figures/shares", lambda route: None)
     link, said = serve(project.path).link, "each => getComputedStyle(each, '::before').content"
-    blanks = {"explore": '[aria-busy][aria-label="Posts"]', "report": "[aria-busy] .chart"}
+    blanks = {"explore": '[aria-busy][aria-label="Posts"]', "report": "[aria-busy].exhibits"}
     for name, blank in blanks.items():
         page.goto(f"{link}#/{name}")
         assert "Working" in page.locator(blank).first.evaluate(said)

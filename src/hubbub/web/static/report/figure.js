@@ -17,7 +17,7 @@ export function figurePanel(name, heading, call, signal, { controls, ...options 
 /** It goes at the end of `panel`. `asked()` gives the request's fields, or nothing, to show `prompt`.
  * `shown()` gives those of the figure that is on show, if one is. */
 export function figureIn(panel, name, call, signal, { asked = () => ({}), prompt }) {
-  const body = panel.appendChild(h(".stack.dims"));
+  const body = panel.appendChild(h(".stack.dims.exhibits"));
   const newest = latest(signal);
   let views = [];
   let shown, width, resizing;
