@@ -85,6 +85,16 @@ def test_weights_and_authors_are_counted_within_each_group(census):
     assert found["denominator"].sum() == len(each)
 
 
+def test_a_weighted_figure_says_which_posts_its_few_labels_are_among(tmp_path):
+    posts = made_up(600).with_columns(likes=(pl.int_range(600) % 90 == 0).cast(int))
+    with start(tmp_path, posts) as project:
+        answer_all(project, posts, 60)
+        labels = project.shares(weight="likes")["labels"][0]
+        project.report(path := tmp_path / "report.html", weight="likes")
+    assert 1 < labels < 60
+    assert f"With {labels} audit labels among the posts with any likes" in path.read_text("utf-8")
+
+
 def test_two_breakdowns_cross(census):
     project, posts = census
     found = against(project.shares(by=["week", "district"]))

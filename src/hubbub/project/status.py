@@ -33,7 +33,7 @@ def task_status(task: Task, margin: float | None) -> TaskStatus:
     if audit.state != "audited":
         needs.append(str(audit))
     elif margin is None and audit.unaudited:
-        needs.append(f"Top up the audit, for the posts added since: {audit.unaudited:,}.")
+        needs.append(f"Top up the audit, for the posts that had no chance: {audit.unaudited:,}.")
     elif margin is not None and labels:
         needs.append(f"Top up the audit by about {labels:,}, for ±{100 * margin:g} points.")
     if moved and moved.drifted:

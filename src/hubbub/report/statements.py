@@ -47,7 +47,8 @@ def notices(basis: Basis) -> list[str]:
         said.append(IF_SEARCH_IS_BLIND)
     if basis.kind == TOO_FEW:
         labels = counted(basis.labels, "audit label")
-        said.append(f"Too few labels. With {labels} among these posts, the intervals say little.")
+        posts = f"the posts with any {basis.weight}" if basis.weight else "these posts"
+        said.append(f"Too few labels. With {labels} among {posts}, the intervals say little.")
     if basis.weight and basis.weight not in [batch.aim for batch in sample.batches]:
         said.append(
             f"The audit was not aimed at {basis.weight}, so intervals may be wide. An aimed top-up "
