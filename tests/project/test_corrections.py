@@ -365,3 +365,21 @@ def test_an_excluded_file_counts_again_only_if_it_is_read_differently(fresh, wri
         fresh.exclude(file=1)
         fresh.add_posts(path)
         assert (fresh.matching().sum(), fresh.posts.authors[0]) == (counted, "a")
+
+
+def test_a_bare_thanks_in_a_file_of_another_shape_is_another_post(tmp_path):
+    def add(columns, *rows):
+        frame = pl.DataFrame(rows, columns, orient="row")
+        return project.add_posts(
+            frame, **dict(zip(("id", "time", "author", "text"), columns, strict=True))
+        )
+
+    shared = ("100000001", "2024-03-14 09:01:07", "bob", "a post that both collections have")
+    with Project(tmp_path / "p.hubbub", encoder=None) as project:
+        first = ("100000002", "2024-03-14 11:02:07", "ann", "thanks")
+        add(["tweet_id", "date", "user", "body"], shared, first)
+        add(["id", "time", "author", "text"], shared)  # Which gives the first file these columns.
+        second = ("100000003", "2024-03-15 17:03:07", "ann", "thanks")
+        report = add(["id", "time", "author", "text"], shared, second)
+        assert (report.added, report.repeated) == (1, 1)
+        assert project.posts.texts.to_pylist().count("thanks") == 2

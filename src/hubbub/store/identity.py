@@ -54,11 +54,11 @@ def particulars(part: Part, roles: RoleColumns) -> pl.DataFrame:
     )
 
 
-def identities(part: Part, roles: RoleColumns, columns: Sequence[str] = ()) -> pl.DataFrame:
+def identities(part: Part, roles: RoleColumns, clues: Sequence[Sequence[str]] = ()) -> pl.DataFrame:
     """The particulars as hashes, with each row's key as `post` and its import's as `file`.
 
-    `member` tells the files of a folder apart, and `cells` stands for the cells of these `columns`.
-    `row` is for `told_apart`.
+    `member` tells the files of a folder apart, and `clue_N` stands for a row's cells in the Nth
+    list of columns in `clues`, or is 0 if it has none. `row` is for `told_apart`.
     """
     names = {
         f"{role}_column": pl.lit(roles[role], pl.String).hash() for role in ("id", "time", "author")
@@ -69,10 +69,10 @@ def identities(part: Part, roles: RoleColumns, columns: Sequence[str] = ()) -> p
     return hashed(particulars(part, roles)).with_columns(
         member=member,
         row=pl.lit(0, pl.UInt64),
-        cells=_cells(part, columns),
         post=pl.int_range(part.span.start, part.span.stop, dtype=pl.Int64),
         file=pl.lit(part.import_id, pl.Int32),
         **names,
+        **{f"clue_{n}": _cells(part, columns) for n, columns in enumerate(clues)},
     )
 
 
@@ -128,8 +128,8 @@ def reworded(new: pl.DataFrame, old: pl.DataFrame, versions: Collection[int]) ->
 def match(new: pl.DataFrame, old: pl.DataFrame, alike: Collection[int]) -> pl.DataFrame:
     """One-to-one pairs: a new row's `post`, and the `post_old` and `file_old` that it repeats.
 
-    Of equal old rows the first is taken. `alike` are the imports that have a column of ids or times
-    in common with the new file, whichever way each was read.
+    Of equal old rows the first is taken. `alike` are the imports whose column of ids or times the
+    new file has too, whichever way it is read.
     """
     sizes, everything = dict(old["file"].value_counts().iter_rows()), len(old)
     old = old.filter(pl.col("text").is_in(new["text"].implode()))
@@ -249,8 +249,14 @@ def _repeated_files(parts: Sequence[Part]) -> list[pl.DataFrame]:
 
 
 def _by_text(new: pl.DataFrame, old: pl.DataFrame, allowed: pl.Expr) -> pl.DataFrame:
-    """Equal texts are told apart by as much as the two sides have in common."""
-    found = _pairs(new.filter(pl.col("cells") != 0), old, ["cells"], allowed)
+    """Equal texts are told apart by as much as the two sides have in common.
+
+    Two rows that share a clue need only agree. Any others must be `allowed`.
+    """
+    found = _pairs(new.clear(), old.clear(), [], allowed)
+    for clue in new.select("^clue_.*$").columns:
+        rest, others = _unpaired(new.filter(pl.col(clue) != 0), old, found)
+        found = pl.concat([found, _pairs(rest, others, [clue], agree())])
     for keys in (["written", "author"], ["written"], ["author"], []):
         found = pl.concat([found, _pairs(*_unpaired(new, old, found), keys, allowed)])
     return found

@@ -60,13 +60,15 @@ def recognise(
     # An export of several files has each one's ids and times in that file's own columns.
     theirs = {each.roles[role] for each in imports for role in ("id", "time")}
     others = [name for name in file.columns if name in theirs - {roles["id"], roles["time"]}]
-    new = pl.concat(identity.identities(part, roles, others) for part in staged)
-    old, erased = _known_posts(staged, roles, others)
+    # A post may also hold this file's id or time, in a column that its own file wasn't read by.
+    clues = [others, *([name] for name in (roles["id"], roles["time"]) if name)]
+    new = pl.concat(identity.identities(part, roles, clues) for part in staged)
+    old, erased = _known_posts(staged, roles, clues)
     # Where a post has several rows, a file corrects the one that it brought.
     namesakes = [each.number for each in imports if each.name == file.name]
     old = old.sort(~pl.col("file").is_in(namesakes), "post") if namesakes else old
     new, old = _told_apart(incoming, staged, new, old)
-    pairs = identity.match(new, old, _alike(imports, file, store))
+    pairs = identity.match(new, old, _alike(imports, file))
     fates.posts[pairs["post"].to_numpy()] = pairs["post_old"].to_numpy()
     twice = new.with_columns(first=fates.posts).drop_nulls("id")
     twice = twice.select("post", pl.col("first").max().over("id", "text"))
@@ -115,11 +117,11 @@ def _same_bytes(
 
 
 def _known_posts(
-    staged: Sequence[Part], roles: RoleColumns, columns: Sequence[str]
+    staged: Sequence[Part], roles: RoleColumns, clues: Sequence[Sequence[str]]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The identities of the project's posts, the erased among them; and those of the erased."""
     store = staged[0].store
-    old = pl.concat(identity.identities(part, part.roles(), columns) for part in list_parts(store))
+    old = pl.concat(identity.identities(part, part.roles(), clues) for part in list_parts(store))
     found = ghosts(store, staged, roles)
     erased = found.join(old.drop(set(found.columns) - {"post"}, strict=False), on="post")
     living = old.filter(~pl.col("post").is_in(pl.Series(erased_posts(store)).implode()))
@@ -141,11 +143,7 @@ def _told_apart(
     )
 
 
-def _alike(imports: Sequence[PastImport], file: PostFile, store: Store) -> set[int]:
-    """The imports that have a column of ids or times in common with the file."""
-    own = {file.roles.id, file.roles.time}
-    alike = {part.import_id for part in list_parts(store) if own & set(part.schema())}
+def _alike(imports: Sequence[PastImport], file: PostFile) -> set[int]:
+    """The imports whose column of ids or times the file has too."""
     columns = set(file.columns)
-    return alike | {
-        each.number for each in imports if columns & {each.roles["id"], each.roles["time"]}
-    }
+    return {each.number for each in imports if columns & {each.roles["id"], each.roles["time"]}}
