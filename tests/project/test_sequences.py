@@ -327,7 +327,7 @@ ACTIONS += ["import_own_export", "change_zone_and_back", "add_columns", "exclude
 ACTIONS += ["erase_post", "erase_author", "freeze", "reopen"]
 
 
-@pytest.mark.parametrize("seed", [0, 1, 16, 17, 34])
+@pytest.mark.parametrize("seed", [0, 1, 16, 17, 25, 34])
 def test_any_sequence_keeps_every_promise(tmp_path, everything_in, seed):
     study, done = Study(tmp_path, seed), []
     try:

@@ -125,15 +125,20 @@ def reworded(new: pl.DataFrame, old: pl.DataFrame, versions: Collection[int]) ->
     return pl.concat(found)
 
 
-def match(new: pl.DataFrame, old: pl.DataFrame, alike: Collection[int]) -> pl.DataFrame:
+def match(
+    new: pl.DataFrame, old: pl.DataFrame, alike: Collection[int], is_export: bool
+) -> pl.DataFrame:
     """One-to-one pairs: a new row's `post`, and the `post_old` and `file_old` that it repeats.
 
     Of equal old rows the first is taken. `alike` are the imports whose column of ids or times the
-    new file has too, whichever way it is read.
+    new file has too, whichever way it is read. In the project's own export, a row with all of an
+    old row's cells is that row.
     """
     sizes, everything = dict(old["file"].value_counts().iter_rows()), len(old)
     old = old.filter(pl.col("text").is_in(new["text"].implode()))
-    found = _pairs(new.drop_nulls("id"), old, ["id"], pl.col("is_long") | ~_differ("time"))
+    found = _pairs(new.filter(pl.col("row") != 0, is_export), old, ["row"], agree())
+    rest, others = _unpaired(new.drop_nulls("id"), old, found)
+    found = pl.concat([found, _pairs(rest, others, ["id"], pl.col("is_long") | ~_differ("time"))])
     for keys in (["time", "author"], ["time"]):
         rest, others = _unpaired(new, old, found)
         found = pl.concat([found, _pairs(rest.filter("is_timed"), others, keys, agree())])

@@ -68,7 +68,7 @@ def recognise(
     namesakes = [each.number for each in imports if each.name == file.name]
     old = old.sort(~pl.col("file").is_in(namesakes), "post") if namesakes else old
     new, old = _told_apart(incoming, staged, new, old)
-    pairs = identity.match(new, old, _alike(imports, file))
+    pairs = identity.match(new, old, _alike(imports, file), bool(incoming.left_out))
     fates.posts[pairs["post"].to_numpy()] = pairs["post_old"].to_numpy()
     twice = new.with_columns(first=fates.posts).drop_nulls("id")
     twice = twice.select("post", pl.col("first").max().over("id", "text"))
@@ -133,8 +133,12 @@ def _told_apart(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Where a file may hold any of a post's rows, in any order, their cells say which is which."""
     parts, file = list_parts(staged[0].store), incoming.file
-    texts = new["text"] if incoming.left_out else identity.contested(new)
-    texts = identity.contested(old.filter(pl.col("text").is_in(texts.implode())))
+    if incoming.left_out:
+        texts = old["text"].filter(old["text"].is_duplicated())
+    else:
+        texts = identity.contested(
+            old.filter(pl.col("text").is_in(identity.contested(new).implode()))
+        )
     held = {name for part in parts for name in part.schema()} - {file.roles.text}
     columns = [name for name in file.columns if name in held]
     return (
