@@ -157,6 +157,7 @@ import resource, sys, polars as pl
 from hubbub.errors import HubbubError
 from hubbub.files.writers.table import write_table
 table = pl.select(text=pl.int_range(3000).hash().cast(pl.String))
+sys.dont_write_bytecode = True
 for room in (500, 20_000):
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
     for path in sys.argv[1:]:

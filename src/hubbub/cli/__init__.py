@@ -1,6 +1,5 @@
 """The `hubbub` command. Commands import the core only when they run, so that help is instant."""
 
-import ctypes
 import gc
 import signal
 import sys
@@ -12,6 +11,7 @@ from hubbub.cli import (
     evaluate,
     experiment,
     findings,
+    heap,
     projects,
     report,
     simulate,
@@ -22,8 +22,6 @@ from hubbub.cli import (
 )
 from hubbub.cli.showing import printable, remark
 from hubbub.errors import HubbubError
-
-_MOST_HEAPS = -8  # glibc's M_ARENA_MAX.
 
 app = typer.Typer(
     help="Teach a classifier in fifteen minutes, and publish shares with honest error bars.",
@@ -60,8 +58,7 @@ def main() -> None:
     warnings.showwarning = lambda message, *where: remark(message)  # With no line of our source.
     # Imports make no garbage, and looking for it among their objects is a third of a small run.
     gc.set_threshold(1_000_000)
-    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
-        tune(_MOST_HEAPS, 1)  # Each thread's own heap would sit on tens of freed megabytes.
+    heap.share_one_heap()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # To leave no .part.
     globs_itself = sys.argv[1:2] in (["train"], ["predict"])  # An output can hold a * there.
     try:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from hubbub.cli import options
+from hubbub.cli import heap, options
 from hubbub.cli.showing import outcome, progress_bar, remark
 from hubbub.errors import HubbubError
 from hubbub.files.writers.outputs import check_target
@@ -178,6 +178,7 @@ def export(
         raise HubbubError("--by, --count, --weight, --smooth and --regress are for --replication.")
     if (column or without) and (labels or targets):
         raise HubbubError("--column and --without are for the export of every post.")
+    heap.hand_back_large_arrays()
     with options.existing_project(folder) as project, progress_bar("Exporting") as progress:
         if labels:
             rows = project.export_labels(output, raw=raw)

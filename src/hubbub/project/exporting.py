@@ -1,5 +1,6 @@
 """A project's posts with what each task says of them, a batch at a time."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -60,6 +61,8 @@ def _batches(
     keep[erased_posts(collection.store)] = False
     is_plain = columns is not None and set(columns) <= set(posts.columns)
     sources = [] if is_plain else [*_results(tree, tasks, progress), _reasons(collection, keep)]
+    if tasks and len(posts) > MANY_POSTS and not collection.background:
+        _free_all_but_the_results(tree)
     names, order = list[str](), list[str]()
     for part in posts.parts:
         table = part.read()
@@ -76,6 +79,14 @@ def _batches(
         part.check_current()
 
 
+def _free_all_but_the_results(tree: Tree) -> None:
+    """Learners, audits and the collection each hold a few bytes for every post."""
+    tree.close()
+    tree.collection.posts.corpus.vocabulary.let_go()
+    tree.collection.forget()
+    gc.collect()
+
+
 def _chosen(names: list[str], columns: Sequence[str] | None, without: Sequence[str]) -> list[str]:
     for name in [*(columns or []), *without]:
         if name not in names:
@@ -87,13 +98,10 @@ def _chosen(names: list[str], columns: Sequence[str] | None, without: Sequence[s
 
 
 def _results(tree: Tree, tasks: Sequence[Task | TargetTask], progress: Progress) -> list[Results]:
-    collection, classifiers = tree.collection, [task for task in tasks if isinstance(task, Task)]
+    classifiers = [task for task in tasks if isinstance(task, Task)]
     predicted = [_predicted(task.state()) for task in classifiers]
     taggers = [task for task in tasks if isinstance(task, TargetTask) and task.is_taught]
     tagged = [target_results(task, progress) for task in taggers]
-    if tasks and len(collection.posts) > MANY_POSTS and not collection.background:
-        tree.close()
-        collection.posts.corpus.vocabulary.let_go()
     if not classifiers:
         return tagged
     answers = standing_answers(tree, [task.id for task in classifiers]).filter("counts")

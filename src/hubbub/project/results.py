@@ -55,6 +55,7 @@ def task_results(state: State) -> Results:
     posts, name, classes = state.posts, state.outline.name, state.outline.names
     predictor, pool, labelled = state.predictor, state.pool, state.taught.labeller(posts.groups)
     coders = {group: label.who for group, label in state.standing.posts.items()}
+    link = state.outline.link
 
     def results(span: slice) -> pl.DataFrame:
         inside, labels = pool[span], labelled(span)
@@ -63,7 +64,7 @@ def task_results(state: State) -> Results:
         if predictor is not None:
             rows = span.start + np.flatnonzero(inside)
             probabilities[inside] = predictor.probabilities(posts, rows)
-            predicted[inside] = state.outline.link.decisions(probabilities[inside])
+            predicted[inside] = link.decisions(probabilities[inside])
         groups = pl.Series(posts.groups[span])
         who = groups.replace_strict(coders, default=None, return_dtype=pl.String)
         assigned = assign(inside, labels, predicted)

@@ -82,9 +82,9 @@ class Corpus:
         is_used[self.tokens] = True
         if is_used.all():
             return self
-        ids = np.cumsum(is_used, dtype=np.int32) - 1
-        vocabulary = self.vocabulary.take(np.flatnonzero(is_used))
-        return Corpus(vocabulary, renumber(self.tokens, ids), self.starts)
+        used, ids = np.flatnonzero(is_used), np.empty(len(is_used), np.int32)
+        ids[used] = np.arange(len(used))
+        return Corpus(self.vocabulary.take(used), renumber(self.tokens, ids), self.starts)
 
     def ids_in(self, vocabulary: Vocabulary) -> np.ndarray:
         """Each token's id in another vocabulary, or -1."""
