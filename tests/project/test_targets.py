@@ -72,8 +72,31 @@ def test_aliases_merge_and_come_apart(targets):
     over_time = targets.over_time("united airlines", "day")
     assert over_time.filter(label="negative")["posts"].sum() == handle + name
     assert len(over_time) == 20 * 3
-    targets.separate_target("United Airlines")
+    assert targets.over_time("@united", "day").equals(over_time)
+    targets.separate_target("united airlines")
     assert posts_about("@united") == handle
+
+
+def test_asking_for_posts_checks_what_it_is_given(targets):
+    assert targets.next_posts(-1) == []
+    with pytest.raises(HubbubError, match="no post 999"):
+        targets.next_posts(3, exclude=[999])
+
+
+def test_an_erased_posts_marks_pass_to_the_retweet_that_holds_them(tmp_path):
+    text = "Love the crew on this very long flight to the coast, but hate the app"
+    retweets = [f"RT @sam: {text[:-10]}…", f"RT @sam: {text}"]
+    with Project(tmp_path / "p.hubbub", encoder=None) as project:
+        project.add_posts(pl.DataFrame({"text": [text, *retweets], "author": ["sam", "al", "bo"]}))
+        targets = project.add_targets("Targets")
+        targets.mark(0, [(9, 13, "positive"), (len(text) - 3, len(text), "negative")])
+        project.erase(authors=["sam"], duplicates=False)
+        assert targets.labels()["post"].to_list() == [2]
+        assert targets.mentions().select("post", "text", "label").rows() == [
+            (1, "crew", "positive"),
+            (2, "crew", "positive"),
+            (2, "app", "negative"),
+        ]
 
 
 def test_listed_names_come_first_and_ready_marked(project):
@@ -139,6 +162,21 @@ def test_the_report_counts_by_target_and_withholds_handles_when_anonymous(
     figures = pl.read_csv(next((tmp_path / "figures").glob("*by-target.csv")))
     assert figures["posts"].to_list() == targets.by_target()["posts"].to_list()
     assert "'@united" in figures["target"]  # It stays text in a spreadsheet.
+
+
+@pytest.mark.parametrize(
+    "where", [Filter(search="tonight"), Filter(until="2024-03-06"), Filter(search="nowhere")]
+)
+def test_a_report_on_some_posts_counts_only_their_targets(project, targets, tmp_path, where):
+    project.report(tmp_path / "some.html", where=where, figures=tmp_path / "figures")
+    rows = project.matching(where).nonzero()[0].tolist()
+    found = targets.mentions().filter(pl.col("post").is_in(rows))
+    tables = [pl.read_csv(path) for path in (tmp_path / "figures").glob("*.csv")]
+    assert len(tables) == (2 if rows else 0)
+    for table in tables:
+        keys = {"post", "label", "target"} if "target" in table else {"post", "label"}
+        assert table["posts"].sum() == found.select(*keys).n_unique()
+        assert set(table["pool_posts"]) == {len(rows)}
 
 
 def test_a_held_post_that_is_drawn_for_an_audit_loses_its_suggestions(project, targets):

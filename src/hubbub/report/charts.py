@@ -190,6 +190,7 @@ def group_chart(shares: pl.DataFrame, colours: list[str], width: int) -> Spec:
     def panel(turn: int, position: int, name: str) -> Spec:
         axis = {"title": None, "ticks": False, "domain": False, "labelFontSize": 12}
         axis |= {"labelLimit": names - 10, "labelPadding": 8, "labels": turn % columns == 0}
+        axis["minExtent"] = names if axis["labels"] else 0
         panel_width = (width - names - GAP * (columns - 1)) // columns - 4
         rule = {"type": "rule", "color": colours[position], "strokeWidth": 5}
         limits = {"x": x | {"field": "low"}, "x2": {"field": "high"}, "opacity": _faint(0.3)}

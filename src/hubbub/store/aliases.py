@@ -35,4 +35,9 @@ def merge(store: Store, task_id: int, names: Iterable[str], into: str) -> None:
 
 
 def forget(store: Store, task_id: int, target: str) -> None:
-    store.write("DELETE FROM aliases WHERE task = ? AND target = ?", task_id, target)
+    """However it is spelt."""
+    with store.writing() as database:
+        known = pl.Series(list(read_aliases(store, task_id).values()), dtype=pl.String)
+        named = known.filter(keys_of(known) == keys_of(pl.Series([target]))[0])
+        lines = [(task_id, each) for each in named]
+        database.executemany("DELETE FROM aliases WHERE task = ? AND target = ?", lines)

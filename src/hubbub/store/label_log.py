@@ -13,6 +13,7 @@ from hubbub.store.audits import held_out
 from hubbub.store.database import Store, now
 from hubbub.store.outline import LONGEST_NAME, Outline, read_outline
 from hubbub.store.ticks import ticked_ids
+from hubbub.tagging.copies import carried
 from hubbub.tagging.spans import Span, checked_spans
 from hubbub.text.tokens import words_of
 
@@ -96,11 +97,22 @@ def hand_down(
     for group, label in Replay(store, task_id).standing(groups).posts.items():
         if label.post is None or not going[label.post]:
             continue
-        heirs = np.flatnonzero((groups == group) & ~going).tolist()
-        if label.spans not in (None, "[]"):  # A retweet's offsets differ.
-            heirs = [heir for heir in heirs if text(heir) == text(label.post)]
-        labels += [label._replace(post=heir) for heir in heirs[:1]]
+        if heirs := np.flatnonzero((groups == group) & ~going).tolist():
+            labels.append(_inherited(label, text(label.post), heirs, text))
     _append(store, task_id, labels, Step("", "erasure"))
+
+
+def _inherited(label: Label, own: str, heirs: list[int], text: Callable[[int], str]) -> Label:
+    """A retweet's offsets differ, and a cut one can lack a target: the closest copy is heir."""
+    if label.spans is None:
+        return label._replace(post=heirs[0])
+    spans = [Span(*mark) for mark in json.loads(label.spans)]
+    copies = {text(heir): heir for heir in reversed(heirs)}
+    if own in copies:
+        return label._replace(post=copies[own])
+    moved = {heir: carried(spans, own, copy) for copy, heir in copies.items()}
+    heir = min(moved, key=lambda each: (-len(moved[each]), each))
+    return label._replace(post=heir, spans=json.dumps([span[:3] for span in moved[heir]]))
 
 
 def _append(store: Store, task_id: int, labels: Sequence[Label], step: Step) -> None:

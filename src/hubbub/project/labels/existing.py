@@ -66,7 +66,7 @@ class Given(NamedTuple):
 class Taken(NamedTuple):
     added: int
     kept: int  # Labels from elsewhere that say otherwise, and stay.
-    absent: int = 0  # Those whose post is not in the project.
+    absent: int = 0  # Those whose post is not in the project, or was drawn for an audit.
 
 
 class ColumnClasses(NamedTuple):

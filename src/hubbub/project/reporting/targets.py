@@ -8,19 +8,23 @@ import polars as pl
 from hubbub.plurals import counted
 from hubbub.progress import Progress
 from hubbub.project.figures.privacy import describe_publicly, public_words
+from hubbub.project.reporting.plan import Plan
 from hubbub.project.targets import mentions, tagging
 from hubbub.project.targets.task import TargetTask
-from hubbub.report.charts import Spec, fit_for_svg, period_axis
+from hubbub.project.tree import Tree
+from hubbub.report.charts import Spec, fit_for_svg, period_axis, room_for
 from hubbub.report.exhibit import Exhibit
 from hubbub.report.page import TargetsSection
+from hubbub.store.filters import Filter
 
 MOST_TARGETS = 20
 
 
-def targets_section(
-    task: TargetTask, zone: str, anonymous: bool, progress: Progress
-) -> TargetsSection:
+def targets_section(tree: Tree, task: TargetTask, plan: Plan, progress: Progress) -> TargetsSection:
+    zone, anonymous, where = plan.zone, plan.anonymous, plan.where or Filter()
     found, classes = task.mentions(progress=progress), task.classes
+    among = task.pool() & tree.meeting(where)
+    found = found.filter(among[found["post"].to_numpy()])
     counts = mentions.by_target(found, classes)
     if anonymous:
         groups = task.collection.posts.groups[found["post"].to_numpy()]
@@ -28,10 +32,11 @@ def targets_section(
         public = public_words(task.collection, texts["target"], texts["group"])
         counts = counts.filter(pl.col("target").is_in(public))
     counts = counts.head(MOST_TARGETS * len(classes))
-    bars = mentions.over_time(task.teaching, found, None, None, zone)
+    bars = mentions.over_time(task.teaching, found, None, None, zone, among)
 
-    outline, pool = task.outline, int(task.pool().sum())
-    of = describe_publicly(task.collection, task.where) if anonymous else str(task.where)
+    outline, pool = task.outline, int(among.sum())
+    describe = partial(describe_publicly, task.collection) if anonymous else str
+    of = "; ".join(map(describe, filter(None, (task.where, where)))) or str(where)
     caption = f"Posts, out of {pool:,} ({of}). The tagger's own counts, uncorrected."
     colours = [entry.colour for entry in outline.classes]
     scale = {"domain": list(map(fit_for_svg, classes)), "range": colours}
@@ -65,6 +70,8 @@ def _values(table: pl.DataFrame, *names: str) -> dict[str, Any]:
 
 def _bars(counts: pl.DataFrame, scale: Spec, width: int) -> Spec:
     axis = {"title": None, "ticks": False, "domain": False, "labelFontSize": 12}
+    names = room_for(counts["target"], min(220, width // 3))
+    axis |= {"labelLimit": names - 10, "labelPadding": 8, "minExtent": names}
     return {
         **_fitting(width),
         "height": {"step": 24},

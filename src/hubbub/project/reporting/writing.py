@@ -51,7 +51,7 @@ def write_report(
         for outline in read_outlines(collection.store)
         if outline.kind == "targets" and outline.parent_task in (None, *chosen)
     ]
-    targets = [targets_section(t, zone, plan.anonymous, progress) for t in taggers if t.is_taught]
+    targets = [targets_section(tree, t, plan, progress) for t in taggers if t.is_taught]
     if not (tasks or targets):
         raise HubbubError("There is nothing to report yet. Teach a task first.")
     posts = gather_posts(collection)

@@ -12,11 +12,12 @@ from hubbub.errors import HubbubError
 from hubbub.progress import Progress
 from hubbub.project.targets import tagging
 from hubbub.project.targets.aliases import target_names
-from hubbub.project.targets.copies import carried
 from hubbub.project.teaching import Teaching
+from hubbub.stamps import code_stamp
 from hubbub.store import periods
 from hubbub.store.aliases import keys_of
 from hubbub.store.posts import Posts
+from hubbub.tagging.copies import carried
 from hubbub.tagging.span_tagger import SpanTagger
 
 READABLE_PERIODS = 60
@@ -108,13 +109,19 @@ def by_target(mentions: pl.DataFrame, classes: list[str]) -> pl.DataFrame:
 
 
 def over_time(
-    teaching: Teaching, mentions: pl.DataFrame, target: str | None, period: str | None, zone: str
+    teaching: Teaching,
+    mentions: pl.DataFrame,
+    target: str | None,
+    period: str | None,
+    zone: str,
+    among: np.ndarray | None = None,
 ) -> pl.DataFrame:
-    """A row for each period and class, over the whole time that the pool covers."""
-    posts = teaching.collection.posts
+    """A row for each period and class, over the time that the pool covers, or the posts `among`."""
+    posts, among = teaching.collection.posts, teaching.pool() if among is None else among
     if target is not None:
-        mentions = mentions.filter(keys_of(mentions["target"]) == keys_of(pl.Series([target]))[0])
-    bars = periods.timeline(posts, teaching.pool(), period, zone, READABLE_PERIODS).drop("posts")
+        meant = target_names(pl.Series([target]), tagging.aliases_of(teaching))
+        mentions = mentions.filter(keys_of(mentions["target"]) == keys_of(meant)[0])
+    bars = periods.timeline(posts, among, period, zone, READABLE_PERIODS).drop("posts")
     tables = []
     for name in teaching.outline.names:
         times = np.sort(posts.microseconds[mentions.filter(label=name)["post"].unique().to_numpy()])
@@ -165,7 +172,7 @@ def _cache_entry(teaching: Teaching) -> tuple[Path, str]:
         collection.encoder,
         tagging.has_had_encoder(teaching),
         sorted(tagging.marked(teaching).items()),
-        "marks cover duplicates",  # Format 1's cache had the tagger's guesses for them.
+        code_stamp("text", "encoders", "tagging", "project/targets"),
     )
     digest.update(ascii(inputs).encode())
     return collection.cache / f"targets-{teaching.id}", digest.hexdigest()

@@ -51,7 +51,8 @@ class TargetTask(BaseTask):
 
     def next_posts(self, n: int = 10, exclude: Iterable[int] = ()) -> list[int]:
         """The posts that the tagger is least sure of."""
-        return tagging.next_posts(self.teaching, n, exclude, self.who)
+        rows = list(map(self.collection.posts.checked, exclude))
+        return tagging.next_posts(self.teaching, max(n, 0), rows, self.who)
 
     def suggest(self, posts: Sequence[int]) -> list[list[Span]]:
         """Each post's likely targets. A listed name that the tagger passed over has no label."""
@@ -73,9 +74,10 @@ class TargetTask(BaseTask):
         ]
 
     def import_spans(self, path: str | Path, *, replace: bool = False) -> tuple[int, int]:
-        """Mark posts from a file of spans. Returns how many, and how many are not here.
+        """Mark posts from a file of spans. Returns how many, and how many can't be marked.
 
-        Posts that were marked one by one keep their marks, unless you `replace` them.
+        Those are not here, or were drawn for an audit. Posts that were marked one by one keep their
+        marks, unless you `replace` them.
         """
         taken = existing.spans_from_file(self.teaching, path, self.who, replace)
         return taken.added, taken.absent

@@ -21,7 +21,7 @@ export function namesPanel(task, changed) {
   async function importSpans() {
     const sent = await upload((await chooseFiles())[0]);
     const { added, kept, absent } = await post(`uploads/${sent.upload}/spans/${task.id}`);
-    const notes = [kept && `Your own marks stay on ${counted(kept, "post")}.`, absent && `Not among the posts here: ${counted(absent, "text")}.`];
+    const notes = [kept && `Your own marks stay on ${counted(kept, "post")}.`, absent && `Not among the posts here, or drawn for an audit: ${counted(absent, "text")}.`];
     toast([`${counted(added, "post")} marked.`, ...notes.filter(Boolean)].join(" "));
     changed();
   }
