@@ -85,7 +85,16 @@ def open_workbench(
 def _import_server_meanwhile() -> None:
     """Importing holds Python's lock, and reading posts mostly doesn't, so they overlap well."""
     sys.setswitchinterval(0.0002)  # Or each of the reader's short calls waits 5 ms for the lock.
-    threading.Thread(target=import_module, args=("hubbub.web.serving",)).start()
+    threading.Thread(target=_import_server).start()
+
+
+def _import_server() -> None:
+    from pydantic import BaseModel
+
+    # FastAPI defines dozens of models for an OpenAPI page, which the workbench doesn't serve.
+    BaseModel.model_config["defer_build"] = True
+    import_module("hubbub.web.serving")
+    del BaseModel.model_config["defer_build"]
 
 
 def _take_file(project: "Project", source: Path, text: str | None) -> bool:
