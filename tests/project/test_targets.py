@@ -83,6 +83,11 @@ def test_asking_for_posts_checks_what_it_is_given(targets):
         targets.next_posts(3, exclude=[999])
 
 
+def test_a_task_of_targets_is_not_said_to_be_missing(project, targets):
+    with pytest.raises(HubbubError, match="Targets is a task of targets"):
+        project.shares("targets")
+
+
 def test_an_erased_posts_marks_pass_to_the_retweet_that_holds_them(tmp_path):
     text = "Love the crew on this very long flight to the coast, but hate the app"
     retweets = [f"RT @sam: {text[:-10]}…", f"RT @sam: {text}"]

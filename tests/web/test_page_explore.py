@@ -29,6 +29,7 @@ def test_search_filter_open_a_spike_and_make_a_task_of_it(page, serve, project, 
     tallest = max((bar.bounding_box() for bar in bars), key=lambda box: round(box["height"]))
     page.mouse.click(tallest["x"] + tallest["width"] / 2, tallest["y"] + 5)
     expect_posts(page, busiest["posts"][0])
+    expect(page.locator("#vg-tooltip-element")).to_be_hidden()  # It was of the whole day.
 
     page.get_by_role("button", name="New task on these").click()
     page.get_by_label("Task name").fill("Spike")

@@ -9,6 +9,7 @@ from hubbub.cli import options
 from hubbub.cli.showing import aligned, outcome, progress_bar
 from hubbub.errors import HubbubError
 from hubbub.models.methods import DEFAULT_METHOD
+from hubbub.plurals import counted
 
 _QUERIES = "default, random, entropy, margin, most-surely or least-surely"
 
@@ -89,7 +90,7 @@ def simulate(
         rows.append([*setting, *(f"{score:.3f}" for score in curve["macro_f1"][1::2])])
     saved = f"{output} and {chart}" if output else chart
     outcome(
-        f"Macro-F1, the mean of {repeats} runs:\n{aligned(rows)}\nWrote {saved}.",
+        f"Macro-F1, the mean of {counted(repeats, 'run')}:\n{aligned(rows)}\nWrote {saved}.",
         {"summary": summary.to_dicts(), "output": output, "chart": chart},
         as_json,
     )

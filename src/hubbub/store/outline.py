@@ -141,7 +141,13 @@ def read_outlines(store: Store, *, removed: bool = False) -> list[Outline]:
 
 def find_task(store: Store, name: str | None, kind: str = "classes") -> Outline:
     """The task of this kind and name; with no name, the only one."""
-    return named([each for each in read_outlines(store) if each.kind == kind], name)
+    outlines = read_outlines(store)
+    for each in outlines:
+        if each.kind != kind and name is not None and class_key(each.name) == class_key(str(name)):
+            raise HubbubError(
+                f"{each.name} is a task of {each.kind}, and this takes one of {kind}."
+            )
+    return named([each for each in outlines if each.kind == kind], name)
 
 
 def named(tasks: Sequence[Outline], name: str | None) -> Outline:

@@ -43,6 +43,7 @@ export function timelinePanel(change, chosenPeriod, signal) {
     const rows = joinGaps(bars).map((bar) => ({ ...bar, when: label(bar, unit) + (bar.startsEarly || bar.endsLate ? ", within your dates" : "") }));
     const view = await drawing;
     if (chart.clientWidth) view.width(chart.clientWidth); // It may have been hidden when it was first drawn.
+    document.querySelector("#vg-tooltip-element")?.classList.remove("visible"); // Its bar is about to go.
     await view.data("bars", rows).resize().runAsync();
   }
 
