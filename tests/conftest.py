@@ -42,6 +42,21 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.fixture(autouse=True)
+def lock_order(monkeypatch):
+    """No test may take a task's lock inside a transaction: every save would wait for its model."""
+    from hubbub.project.teaching import Teaching
+
+    current = Teaching.current
+
+    def checked(teaching, *arguments, **options):
+        store = teaching.collection.store
+        assert not (store.lock._is_owned() and store._connection.in_transaction)
+        return current(teaching, *arguments, **options)
+
+    monkeypatch.setattr(Teaching, "current", checked)
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     if not SHARED_DATA.is_dir():

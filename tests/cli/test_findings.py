@@ -31,11 +31,12 @@ def test_a_weekly_job_from_an_outside_column_to_a_replication_folder(hubbub, tmp
     code, found = status(path)
     assert code == 3 and found["tasks"][0]["needs"] == ["There is no audit yet."]
 
-    with Project(path) as project, project.store.writing():
+    with Project(path) as project:
         audit = project.audit()
         audit.draw(150, seed=1)
-        while question := audit.next_post():
-            audit.answer(question.post, posts["meant"][question.post])
+        with project.store.writing():
+            while question := audit.next_post():
+                audit.answer(question.post, posts["meant"][question.post])
         expected = project.shares(by=["week", "district"], weight="likes", smooth=True)
         fit = project.regress(None, "for ~ district", cluster="author")
     assert "audit posts" in hubbub("status", "t", "--errors").stdout

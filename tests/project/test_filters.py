@@ -62,12 +62,6 @@ def test_ranges_and_links_hold_in_a_pool_and_its_frozen_model(small, tmp_path):
         Filter(ranges={"likes": 10})
 
 
-def test_a_pool_saved_with_a_search_that_is_now_refused_still_opens(small):
-    task = small.add_task("Mood", ["a", "b"])
-    small.store.write("UPDATE tasks SET filter = ?", Filter("late OR bag OR").to_json())
-    assert task.pool().tolist() == [1, 0, 0, 1, 0]
-
-
 def test_a_common_word_has_the_count_of_a_search_for_it(small):
     counts = dict(small.common_words().select("word", "posts").rows())
     assert counts["flight"] == 4

@@ -3,7 +3,9 @@ import polars as pl
 import pytest
 
 from hubbub import Filter, HubbubError, Project
+from hubbub.cli.findings import predictions
 from hubbub.project.demo import demo_posts
+from hubbub.store.encoders import taught_with
 
 CLASSES = ["against", "for", "other"]
 POSTS = demo_posts(1500).unique("text", keep="first", maintain_order=True)
@@ -200,3 +202,20 @@ def test_an_erasure_neither_makes_the_outside_model_another_nor_hides_a_change(
     project.add_columns(made_up[third].select("id", meant=pl.lit("unsure")))
     project.erase(posts=[second])
     assert project.audit(task).status().taught_since
+
+
+def test_a_student_ties_its_task_to_its_encoder(tmp_path, tiny):
+    with Project(tmp_path / "p.hubbub", encoder=tiny) as project:
+        project.add_posts(POSTS.head(300), text="text")
+        task = project.add_task("Opinion", CLASSES, accurate=False)
+        task.use_predictions("meant")  # With no gap and no label, only the student is ever fitted.
+        used = task.scorer().about["encoder"]
+        assert taught_with(project.store, task.id)[0] == used is not None
+
+
+def test_the_command_asks_for_no_model_while_it_holds_the_store(task_with):
+    project, task = task_with(llm=pl.col("meant"))
+    task.import_labels("meant")
+    project.add_task("Below", CLASSES, where=Filter(classes={"Opinion": "for"}))
+    predictions(project.path, ["llm"], task="Below")  # The fixture `lock_order` is the judge.
+    assert project.task("Below").predictions_report().predicted == task.counts()["for"]

@@ -339,8 +339,11 @@ def test_an_audited_figure_of_a_search_says_when_it_holds(project, task, tmp_pat
     assert proviso not in " ".join(project.report(path, where=searched))  # Nothing is audited.
     finish_audit()
     assert proviso in " ".join(project.report(path, where=searched))
-    assert read(path)[0].count(proviso) == 2  # Above the figures, and in the methods.
-    assert proviso in project.regress(task, "against ~ 1", where=searched).methods
+    words, files = read(path)
+    assert words.count(proviso) == 2  # Above the figures, and in the methods.
+    assert {b"picked" in chart for name, chart in files.items() if name.endswith(".svg")} == {True}
+    table = project.regress(task, "against ~ 1", where=searched)
+    assert proviso in table.methods and proviso in table.exhibit.caption
     project.report(path, compare=(searched, Filter(search="-charge")))
     assert read(path)[0].count(proviso) == 1
     project.report(path, where=Filter(since="2025-03-21"))

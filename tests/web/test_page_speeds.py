@@ -30,3 +30,13 @@ def test_a_fast_task_is_offered_the_accurate_model(serve, page, made_up, tiny, t
     page.get_by_role("radio", name="Fast").check()
     page.get_by_role("button", name="Save").click()
     expect(offer).to_be_visible()
+
+
+def test_the_server_refuses_an_accurate_model_as_python_does(serve, made_up, tiny, tmp_path):
+    with Project(tmp_path / "town.hubbub", encoder=tiny) as project:
+        project.add_posts(made_up[:50], text="text")
+        project.add_task("Opinion", ["against", "for"], accurate=False)
+    reply = serve(project.path).api.patch("tasks/1", json={"method": "nb", "accurate": True})
+    assert reply.status_code == 400 and "needs an encoder" in reply.text
+    with Project(project.path) as reopened:
+        assert reopened.task().outline.method == "default"

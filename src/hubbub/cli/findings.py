@@ -186,6 +186,8 @@ def predictions(
     as_json: options.Json = False,
 ) -> None:
     """Take a task's predictions from another model's columns. With none, check them for gaps."""
+    from hubbub.project.outside.choosing import use_columns
+
     with options.existing_project(folder) as project:
         columns = columns or []
         is_one = len(columns) == 1 and (
@@ -194,11 +196,11 @@ def predictions(
         chosen = columns[0] if is_one else options.pairs(columns, "CLASS=COLUMN")
         if classes and not (task and chosen):
             raise HubbubError("To make a task, name it with --task, and name its column.")
-        with project.store.writing():
+        with project.store.writing():  # A column that is refused leaves no task behind.
             found = project.add_task(task or "", classes) if classes else project.task(task)
             if chosen or stop:
                 spellings = options.pairs(spelling or [], "CELL=CLASS")
-                found.use_predictions(None if stop else chosen, name=name, spellings=spellings)
+                use_columns(found.teaching, None if stop else chosen, name, spellings, found.who)
         report = found.predictions_report()
     text = str(report) if report else f"{found.name} uses Hubbub's own model."
     outcome(text, asdict(report) if report else None, as_json)

@@ -1,7 +1,10 @@
 """`ActiveLearner`: ask about posts and words, and learn from every answer.
 
-An answer only changes the `Lesson`. The next question finds that it has changed, fits the method to
-it, and chooses posts and words by that model's scores for a sample of the pool.
+An answer only changes the `Lesson`. The next question finds that it has changed, and fits the
+method to it: that is the *guide*, which past 2,000 labelled posts may be of a sample of them. The
+guide scores a sample of the pool. The default query takes the posts whose decisions are closest,
+and of those the ones that say most about the rest; a class with few labels gets its likeliest posts
+asked too. Words go by their information gain.
 """
 
 import os

@@ -24,6 +24,10 @@ class Link(ABC):
         """The decisions, and the probability that goes with each."""
 
     @abstractmethod
+    def confidence(self, decided: np.ndarray, chances: np.ndarray, position: int) -> np.ndarray:
+        """From what `likeliest` gave: the probability of this class where it is given, or 0."""
+
+    @abstractmethod
     def members(self, scores: np.ndarray) -> np.ndarray:
         """The decisions as a mask (posts, classes)."""
 
@@ -75,6 +79,9 @@ class Softmax(Link):
     def likeliest(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.decisions(probabilities).astype(np.int32), probabilities.max(axis=1)
 
+    def confidence(self, decided: np.ndarray, chances: np.ndarray, position: int) -> np.ndarray:
+        return chances * (decided == position)
+
     def members(self, scores: np.ndarray) -> np.ndarray:
         return indicators(scores.argmax(axis=1), scores.shape[1])
 
@@ -125,6 +132,9 @@ class Logistic(Link):
 
     def likeliest(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.decisions(probabilities), probabilities
+
+    def confidence(self, decided: np.ndarray, chances: np.ndarray, position: int) -> np.ndarray:
+        return chances[:, position] * (decided[:, position] == 1)
 
     def members(self, scores: np.ndarray) -> np.ndarray:
         return scores > 0

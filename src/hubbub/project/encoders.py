@@ -21,9 +21,9 @@ from hubbub.encoders.job import encoder_for
 from hubbub.encoders.sentence import load_encoder
 from hubbub.encoders.vectors import vector_store
 from hubbub.errors import NotSavedError
-from hubbub.models.methods import method_named
+from hubbub.models.methods import encoder_of, method_named
 from hubbub.project.collection import Collection
-from hubbub.store import encoders
+from hubbub.store import editing, encoders
 from hubbub.store.database import Store
 from hubbub.store.outline import Outline
 from hubbub.text.column import take_texts
@@ -84,6 +84,13 @@ def uses_encoder(collection: Collection, outline: Outline) -> bool:
 def is_accurate(collection: Collection, outline: Outline) -> bool:
     """The choice is kept while a published method or the lack of an encoder overrules it."""
     return outline.accurate and uses_encoder(collection, outline)
+
+
+def set_accurate(collection: Collection, outline: Outline, accurate: bool) -> None:
+    """Refused for a classifier that would have no encoder to read with."""
+    if outline.kind == "classes":
+        encoder_of(method_named(outline.method), collection.encoder, accurate)
+    editing.set_accurate(collection.store, outline.id, accurate)
 
 
 def is_small(collection: Collection, pool: np.ndarray) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from hubbub.bulk.cascade import Cascade, FrozenTask
@@ -73,7 +74,14 @@ def _version(task: Task | TargetTask) -> str:
     files = [part.path.name for part in collection.posts.parts]
     labels = labels_version(collection.store, task.id)
     spam = exclusions(collection.store)
-    made_from: tuple = (task.outline, labels, files, spam, collection.encoder)
+    # Plain values, since the digest is stored, and must outlast a new field in a dataclass.
+    outline = task.outline
+    classes = [(entry.id, entry.name, entry.definition) for entry in outline.classes]
+    merges = sorted(outline.positions.items())
+    where = {name: value for name, value in asdict(outline.where).items() if value}
+    pool = outline.parent_task, outline.parent_class, where
+    model = outline.method, outline.accurate, collection.encoder
+    made_from: tuple = (classes, merges, pool, model, labels, files, spam)
     if outside := outside_model(collection.store, task.id):  # What is frozen has learnt from it.
         made_from += (outside.class_column, outside.classes)
     return hashlib.sha256(ascii(made_from).encode()).hexdigest()[:16]

@@ -10,13 +10,13 @@ import polars as pl
 
 from hubbub.arguments import checked
 from hubbub.errors import HubbubError
-from hubbub.models.methods import encoder_of, method_named
 from hubbub.models.predictor import Explanation, TextPredictor
 from hubbub.project import encoders, listing, results
 from hubbub.project.askers import readable_by
 from hubbub.project.labels import existing
 from hubbub.project.outside import rival
-from hubbub.project.outside.column import PredictionsReport, check_readable, choose_model
+from hubbub.project.outside.choosing import use_columns
+from hubbub.project.outside.column import PredictionsReport
 from hubbub.project.state import State
 from hubbub.project.teaching import Round
 from hubbub.project.tree import Tree
@@ -25,7 +25,6 @@ from hubbub.store.filter_checks import checked_filter
 from hubbub.store.filters import Filter
 from hubbub.store.label_log import Label, Step
 from hubbub.store.outline import Class, Outline, read_outlines
-from hubbub.store.outside import set_outside_model
 from hubbub.store.ticks import named_ticks
 
 
@@ -245,13 +244,7 @@ class Task(BaseTask):
         are not a class's name. Other cells are gaps: they are reported, and Hubbub predicts those
         posts itself, having learnt from the rest.
         """
-        store, model = self.collection.store, None
-        if columns is not None:
-            model = choose_model(self.outline, columns, name, spellings or {})
-            for column in model.columns:
-                existing.refuse_audit_answers(self.collection.posts, column)
-            check_readable(self.collection.posts, self.outline, model)
-        set_outside_model(store, self.id, model, self.who)
+        use_columns(self.teaching, columns, name, spellings or {}, self.who)
         return self.predictions_report()
 
     def predictions_report(self) -> PredictionsReport | None:
@@ -276,8 +269,7 @@ class Task(BaseTask):
 
     def set_accurate(self, accurate: bool) -> None:
         """The first figures after choosing it wait about `reading_seconds()` for the encoder."""
-        encoder_of(method_named(self.outline.method), self.collection.encoder, accurate)
-        editing.set_accurate(self.collection.store, self.id, accurate)
+        encoders.set_accurate(self.collection, self.outline, accurate)
 
     def reading_seconds(self) -> float:
         """An estimate for this computer, of the pool's posts that the encoder has not read."""

@@ -1,11 +1,12 @@
 """All that is said beside a figure, on a page or in a file. Each is made from its `Basis` alone."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from hubbub.plurals import counted
 from hubbub.report.basis import (
     AUDITED,
+    PARTLY,
     TOO_FEW,
     UNCORRECTED,
     AccuracyBasis,
@@ -66,6 +67,21 @@ def notices(basis: Basis) -> list[str]:
 def remarks(bases: Sequence[Basis]) -> list[str]:
     """Each task's notices, for whoever doesn't open the file that they are in."""
     return [f"{basis.task}: {text}" for basis in bases for text in notices(basis)]
+
+
+def rests_on(basis: Basis, kinds: Collection[str], intervals: str, marked: str = "") -> str:
+    """For a caption, which goes wherever its chart does. `kinds` are those of its figures.
+
+    `intervals` says how they are shown, and `marked` how those that aren't fully audited are.
+    """
+    if set(kinds) <= {UNCORRECTED}:
+        return "Uncorrected: the model's own counts, which may be off by many points."
+    said = [f"Corrected by a blind audit of {counted(basis.labels, 'post')}.", intervals]
+    if set(kinds) & {PARTLY, UNCORRECTED}:
+        said.append(f"{marked or 'These figures'} are not fully audited.")
+    if basis.is_searched:
+        said.append(IF_SEARCH_IS_BLIND)
+    return " ".join(said)
 
 
 def uncounted(basis: Basis) -> str | None:

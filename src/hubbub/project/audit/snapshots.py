@@ -160,20 +160,19 @@ class Snapshot:
 
 def _said_by(state: State, predictor: Predictor, firsts: np.ndarray) -> Arrays:
     outline, posts, size = state.outline, state.posts, len(firsts)
-    classes, multilabel = len(outline.classes), outline.multilabel
+    classes = len(outline.classes)
     roots = np.empty((size, classes), np.uint8, order="F")  # So that a class can be read alone.
-    said = np.empty_like(roots, np.int8) if multilabel else np.empty(size, np.int16)
+    said = np.empty_like(roots, np.int8) if outline.multilabel else np.empty(size, np.int16)
     taught, labelled = np.empty(size, bool), state.taught.labeller(posts.groups)
     step = _SCORED_AT_ONCE // max(classes, 8)
     for rows in (slice(start, start + step) for start in range(0, size, step)):
         probabilities = predictor.probabilities(posts, firsts[rows])
         labels = labelled(firsts[rows])
-        taught[rows] = (labels != NO_CLASS).reshape(len(labels), -1).any(axis=1)
+        is_asked = (labels != NO_CLASS).reshape(len(labels), -1)
+        taught[rows] = is_asked.any(axis=1)
         few = np.flatnonzero(taught[rows])
-        is_asked = (labels[few] != NO_CLASS).reshape(len(few), classes if multilabel else 1)
-        probabilities[few] = np.where(
-            is_asked, indicators(labels[few], classes), probabilities[few]
-        )
+        given = indicators(labels[few], classes)
+        probabilities[few] = np.where(is_asked[few], given, probabilities[few])
         said[rows] = outline.link.decisions(probabilities)
         # A byte each. The root keeps small probabilities apart.
         roots[rows] = np.rint(255 * np.sqrt(probabilities, out=probabilities), out=probabilities)

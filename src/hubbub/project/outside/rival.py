@@ -48,7 +48,7 @@ def final_student(teaching: Teaching) -> TextPredictor | None:
             if (student := teaching.outside.student(now)) is None:
                 return None
             if not (status := encoder_at_work(student)):
-                return student.scorer()
+                return teaching.outside.model_of(now, student)
         pause_for(status)
 
 

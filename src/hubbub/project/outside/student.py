@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from hubbub.learning.learner import ActiveLearner
 from hubbub.memo import Memo
+from hubbub.models.predictor import TextPredictor
 from hubbub.project.collection import Collection
 from hubbub.project.learners import LearnerCache
 from hubbub.project.outside.column import Column, read_column
@@ -36,7 +37,7 @@ class Outside:
         """The same, with the student's predictions in its gaps."""
         if (column := self.column()) is None or (student := self.filler(now)) is None:
             return column
-        model = self._students.predictor(now.outline, student)
+        model = self.model_of(now, student)
 
         def filled() -> Column:
             filler = within_pool(model, self.collection.posts, now.pool)
@@ -64,6 +65,10 @@ class Outside:
         )
         learner.define(now.taught.definitions)
         return learner
+
+    def model_of(self, now: Moment, student: ActiveLearner) -> TextPredictor:
+        """Refused if it had to do without an encoder that the task has had."""
+        return self._students.predictor(now.outline, student)
 
     def close(self) -> None:
         self._students.close()

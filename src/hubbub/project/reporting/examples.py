@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from hubbub.models.arrays import in_class
 from hubbub.project.collection import Collection
 from hubbub.project.explore import distinct, distinctive_words
 from hubbub.project.figures.privacy import public_words
@@ -33,8 +32,8 @@ def examples(collection: Collection, state: State, anonymous: bool) -> list[dict
             continue
         rows = distinct(posts, inside & showable)
         rows = rows[:: len(rows) // MOST_RANKED + 1]
-        own = chances[rows, position] if state.outline.multilabel else chances[rows]
-        ranked = rows[np.argsort(-own * in_class(predicted[rows], position), kind="stable")]
+        confidence = state.outline.link.confidence(predicted[rows], chances[rows], position)
+        ranked = rows[np.argsort(-confidence, kind="stable")]
         # From all through the surest quarter: the very top is often one campaign's near copies.
         surest = ranked[:: max(len(ranked) // (4 * CANDIDATES), 1)][:CANDIDATES]
         varied = _varied(posts.table(surest).to_dicts())

@@ -38,7 +38,8 @@ def write_replication(
     """Write the folder, and return remarks on what it leaves out. `options` are a `Plan`'s."""
     collection, plan = tree.collection, replace(Plan(**options), anonymous=True)
     folder = Path(collection.check_output(Path(folder).expanduser()))
-    check_folder(folder)
+    for earlier in check_folder(folder):
+        collection.check_output(folder / earlier)
     covariates = [_covariate(tree, name, plan.zone) for name in _listed(columns)]
     planned, left_out = plan_tasks(tree, plan)
     left_out += [

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from hubbub.files.labels.classes import several_note
 from hubbub.models.methods import DEFAULT_METHOD, METHODS
+from hubbub.project import encoders
 from hubbub.project.figures.covariates import amount_columns
 from hubbub.project.figures.groups import group_columns
 from hubbub.project.frozen import is_stale
@@ -138,7 +139,7 @@ def change_task(task: AnyTask, change: TaskChange) -> None:
         if change.method is not None:
             editing.set_method(task.collection.store, task.id, change.method)
         if change.accurate is not None:
-            editing.set_accurate(task.collection.store, task.id, change.accurate)
+            encoders.set_accurate(task.collection, task.outline, change.accurate)
         if change.name is not None:
             task.rename(change.name)
 

@@ -12,7 +12,8 @@ from hubbub.plurals import counted
 from hubbub.project.figures.figures import Figures
 from hubbub.project.reporting.exhibits import FigureKind
 from hubbub.project.reporting.plan import Planned
-from hubbub.report.basis import TOO_FEW, UNCORRECTED
+from hubbub.report import statements
+from hubbub.report.basis import TOO_FEW
 from hubbub.report.charts import Spec, fit_for_svg, room_for
 from hubbub.report.exhibit import Exhibit
 from hubbub.report.wording import share_text
@@ -77,12 +78,9 @@ def pairs_exhibit(planned: Planned) -> Exhibit:
     texts = {(cell["class"], cell["also"]): cell["text"] for cell in cells}
     caption = "Of the posts with each row's class, the share that have the column's too. "
     caption += f"Among {basis.of}. "
-    if basis.kind == UNCORRECTED:
-        caption += "Uncorrected: the model's own counts, which may be off by many points."
-    else:
-        caption += f"Corrected by a blind audit of {counted(basis.labels, 'post')}. "
-        caption += "Under each share is its 95% interval."
-    cautions = []
+    kinds = {basis.kind, *pairs["basis"]}
+    caption += statements.rests_on(basis, kinds, "Under each share is its 95% interval.")
+    cautions = list(filter(None, [statements.uncounted(basis)]))
     if vague := pairs.filter(within_basis=TOO_FEW).height:
         cautions.append(
             f"In {counted(vague, 'cell')} the row's class has too few audit labels to say "

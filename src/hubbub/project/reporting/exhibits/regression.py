@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from math import exp, floor, log10
 from typing import Any
@@ -15,7 +16,7 @@ from hubbub.project.figures.regression import Model, Regression, fit_model
 from hubbub.project.reporting.exhibits import FigureKind
 from hubbub.project.reporting.plan import Planned
 from hubbub.report import charts, statements
-from hubbub.report.basis import TOO_FEW, Basis
+from hubbub.report.basis import AUDITED, TOO_FEW, Basis
 from hubbub.report.exhibit import Exhibit
 from hubbub.report.wording import listed
 
@@ -55,12 +56,10 @@ FIGURE = FigureKind("Regression", exhibits, place=70, has_panel=False)
 def _exhibit(basis: Basis, found: Regression) -> Exhibit:
     is_logistic, level = found.family == "logistic", f"{100 * found.confidence:g}%"
     scale = "log odds" if is_logistic else "probability"
-    caption = (
-        f"Change in the {scale} of “{found.outcome}”, among {found.among}{_counting(basis)}. "
-        f"Corrected by the {counted(found.labels, 'blind audit label')} among them. "
-        f"Bars are {level} intervals"
-        + (f", clustered by {found.cluster}." if found.cluster else ".")
-    )
+    caption = f"Change in the {scale} of “{found.outcome}”, among {found.among}{_counting(basis)}. "
+    clustered = f", clustered by {found.cluster}" if found.cluster else ""
+    fitted = replace(basis, labels=found.labels)  # A fit can leave some posts out.
+    caption += statements.rests_on(fitted, [AUDITED], f"Bars are {level} intervals{clustered}.")
     if found.references:
         caption += f" Compared with {_references(found)}."
     return Exhibit(
@@ -91,8 +90,6 @@ def cautions(basis: Basis, found: Regression) -> list[str]:
         )
     if found.cluster and found.clusters < FEW_CLUSTERS:
         said.append(f"With only {found.clusters} clusters, the standard errors are rough.")
-    if basis.is_searched:
-        said.append(statements.IF_SEARCH_IS_BLIND)
     if basis.sample and basis.sample.lost:
         said.append(f"{statements.erasures(basis.sample.lost)}.")
     return said + list(filter(None, [statements.uncounted(basis)]))
@@ -125,7 +122,8 @@ def methods(basis: Basis, found: Regression) -> str:
     if found.of_time:
         meant = [f"{name} is {_OF_TIME[name]}" for name in found.of_time if name in _OF_TIME]
         text += f" Times are in {basis.zone}" + (f"; {listed(meant)}." if meant else ".")
-    return " ".join([text, *cautions(basis, found)])
+    proviso = [statements.IF_SEARCH_IS_BLIND] * basis.is_searched
+    return " ".join([text, *proviso, *cautions(basis, found)])
 
 
 def _counting(basis: Basis) -> str:

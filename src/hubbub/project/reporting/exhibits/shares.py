@@ -138,23 +138,16 @@ def _caption(basis: Basis, breakdown: Breakdown) -> str:
     )
     if basis.multilabel:
         text += f"{_SEVERAL} "
-    if (kinds == UNCORRECTED).all():
-        return text + "Uncorrected: the model's own counts, which may be off by many points."
     marks = "Bands" if breakdown.period else "Bars" if is_split else "Lines"
-    text += f"Corrected by a blind audit of {counted(basis.labels, 'post')}"
+    intervals = f"{marks} are 95% intervals."
     if is_split and basis.is_smoothed:
         each = "groups" if breakdown.crossed or not breakdown.period else f"{breakdown.period}s"
-        text += f", and smoothed. {marks} are 95% intervals that hold on average over the {each}, "
-        text += "not for each."
-    else:
-        text += f". {marks} are 95% intervals."
+        intervals = f"The shares are smoothed. {marks} are 95% intervals that hold on average "
+        intervals += f"over the {each}, not for each."
     if is_split and breakdown.shares["uncorrected"].count():
-        text += (
-            f" {'Dotted lines' if breakdown.period else 'Grey ticks'} are the model's own counts."
-        )
-    if kinds.is_in([PARTLY, UNCORRECTED]).any():
-        text += f" {'Hollow points' if is_split else 'These figures'} are not fully audited."
-    return text
+        own = "Dotted lines" if breakdown.period else "Grey ticks"
+        intervals += f" {own} are the model's own counts."
+    return text + statements.rests_on(basis, set(kinds), intervals, "Hollow points" * is_split)
 
 
 def _cautions(basis: Basis, breakdown: Breakdown) -> list[str]:

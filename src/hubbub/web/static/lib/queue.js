@@ -7,10 +7,8 @@ import { isSaving } from "./outbox.js";
 import { postText } from "./posts.js";
 import { findTask } from "./project.js";
 
-const ON_SCREEN = 4;
-
-/** `drawCard(card)` draws the first post. */
-export function postQueue(task, drawCard, signal) {
+/** `drawCard(card)` draws the first of the `onScreen` posts. */
+export function postQueue(task, onScreen, drawCard, signal) {
   const element = h(".stack.queue", h(".card.loading", h("p.muted", "Reading the posts…")));
   const answered = new Map(); // Post → the round during which it was answered.
   let cards = [];
@@ -22,7 +20,7 @@ export function postQueue(task, drawCard, signal) {
   let drawn = "";
 
   function draw() {
-    const [first, ...next] = cards.slice(0, ON_SCREEN);
+    const [first, ...next] = cards.slice(0, onScreen);
     const now = JSON.stringify([first, next.map(({ post }) => post), !first && [pool, exhausted, server.isSilent]]);
     if (now === drawn) return;
     drawn = now;
@@ -53,7 +51,7 @@ export function postQueue(task, drawCard, signal) {
       return () => (holds -= 1);
     },
 
-    isRunningLow: () => pool !== null && cards.length <= ON_SCREEN,
+    isRunningLow: () => pool !== null && cards.length <= onScreen,
 
     /** Returns its card, if it was in the queue. */
     removeAndShowNext(post) {
@@ -78,12 +76,12 @@ export function postQueue(task, drawCard, signal) {
       rounds += 1;
       if (!isSaving()) for (const [post, since] of answered) answered.set(post, Math.min(since, rounds));
       const back = [...wanted];
-      return { back, posts: [...new Set([...back, ...cards.slice(0, ON_SCREEN).map(({ post }) => post)])] };
+      return { back, posts: [...new Set([...back, ...cards.slice(0, onScreen).map(({ post }) => post)])] };
     },
 
     refill(round, { back }) {
       const latest = new Map([...round.showing, ...round.fresh].map((card) => [card.post, card]));
-      const staying = cards.slice(0, ON_SCREEN).map((card) => latest.get(card.post) ?? card);
+      const staying = cards.slice(0, onScreen).map((card) => latest.get(card.post) ?? card);
       const all = [...back.map((post) => latest.get(post)), ...staying, ...round.fresh];
       const unanswered = all.filter(({ post }) => !(answered.get(post) > rounds));
       cards = [...new Map(unanswered.map((card) => [card.post, card])).values()];

@@ -11,13 +11,17 @@ import { postQueue } from "./queue.js";
 import { onClassKeys, onSaveKeys, ticksById, tickSheet } from "./ticks.js";
 import { undoHistory } from "./undo.js";
 
+// The post being asked about, and three to come. They keep their places, so a label can first change
+// the post that enters at the bottom.
+const ON_SCREEN = 4;
+
 /**
  * `page` does the drawing: `drawCard(card)` for the first suggested post, `onRound(round)` for the
  * rest of a round, and `onRevised({post, word})` after an undo or a redo. Keys go to the `suggested`
  * post, unless `page.otherActions()` gives others, as it does while a list of posts is open.
  */
 export function startRounds(task, page, signal) {
-  const queue = postQueue(task, page.drawCard, signal);
+  const queue = postQueue(task, ON_SCREEN, page.drawCard, signal);
   const history = undoHistory(task, queue, { save, refresh, onRevised: page.onRevised }, signal);
 
   // 1. A key becomes an answer about the first post in the queue.
@@ -27,7 +31,8 @@ export function startRounds(task, page, signal) {
   onKeys({ s: () => current().skip?.(), x: () => current().sendBack?.() }, signal);
   if (task.multilabel) onSaveKeys(() => current().save && current(), signal);
 
-  // 2. The answer is posted, and the post behind it moves up without waiting for the reply.
+  // 2. The answer is posted, and the post behind it moves up without waiting for the reply. Until
+  //    the server says that it has saved it, the answer stays in localStorage and is sent again.
   function answer(body) {
     const { request } = save(body);
     const card = body.post !== undefined && body.action !== "clear" && queue.removeAndShowNext(body.post);
