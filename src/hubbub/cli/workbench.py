@@ -1,11 +1,9 @@
 """`hubbub open` and `hubbub demo`."""
 
 import gc
-import sys
 import threading
 import webbrowser
 from contextlib import ExitStack
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -67,7 +65,6 @@ def open_workbench(
     from hubbub.project.project import Project
     from hubbub.store.folder import is_project
 
-    _import_server_meanwhile()
     named = source if source.exists() else options.project_path(source)
     is_file = not (is_project(named) or source.suffix == ".hubbub")
     beside = Path(f"{without_packing(source.absolute().name).stem}.hubbub")
@@ -80,21 +77,6 @@ def open_workbench(
         on_failure.pop_all()
     with project:
         _serve(project, port=port, no_browser=no_browser, host=host, url=url, waiting=waiting)
-
-
-def _import_server_meanwhile() -> None:
-    """Importing holds Python's lock, and reading posts mostly doesn't, so they overlap well."""
-    sys.setswitchinterval(0.0002)  # Or each of the reader's short calls waits 5 ms for the lock.
-    threading.Thread(target=_import_server).start()
-
-
-def _import_server() -> None:
-    from pydantic import BaseModel
-
-    # FastAPI defines dozens of models for an OpenAPI page, which the workbench doesn't serve.
-    BaseModel.model_config["defer_build"] = True
-    import_module("hubbub.web.serving")
-    del BaseModel.model_config["defer_build"]
 
 
 def _take_file(project: "Project", source: Path, text: str | None) -> bool:
@@ -126,6 +108,7 @@ def _serve(
     waiting: Path | None = None,
 ) -> None:
     threading.Thread(target=_warm_up, args=(project,), daemon=True).start()
+    _import_fastapi()
     from hubbub.web import serving
     from hubbub.web.app import create_app
 
@@ -145,6 +128,16 @@ def _serve(
     gc.freeze()
     gc.set_threshold(2000)  # Start-up is over, and a server must not sit on old models.
     serving.serve(app, listener)
+
+
+def _import_fastapi() -> None:
+    """Without building its dozens of models for an OpenAPI page, which the workbench lacks."""
+    from pydantic import BaseModel
+
+    BaseModel.model_config["defer_build"] = True
+    import fastapi  # noqa: F401
+
+    del BaseModel.model_config["defer_build"]
 
 
 def _warm_up(project: "Project") -> None:
