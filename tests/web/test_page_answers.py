@@ -4,6 +4,7 @@ import json
 import re
 
 import polars as pl
+import pytest
 from playwright.sync_api import expect
 
 from hubbub.project.audit.coders import answers
@@ -224,3 +225,24 @@ def test_an_audit_s_undo_keeps_to_its_tab_and_can_be_redone(page, serve, project
     expect(page.locator(".toast")).to_contain_text("nothing more to undo")
     page.reload()
     assert press(page, "r") == ["against", "for"]
+
+
+@pytest.mark.parametrize("kind", ["teach", "targets"])
+def test_an_erased_post_leaves_the_queue_and_no_undo_brings_it_back(page, serve, project, kind):
+    project.add_task("Opinion", ["against", "for"])
+    project.add_targets("Targets")
+    page.goto(f"{serve(project.path).link}#/{kind}")
+    answered = current(page)
+    page.keyboard.press("1" if kind == "teach" else "Enter")
+    expect(page.locator(".teach-head")).to_contain_text("1 post")
+    showing = current(page)
+    project.erase(posts=[answered, showing], duplicates=True)
+
+    page.keyboard.press("1" if kind == "teach" else "Enter")
+    expect(page.get_by_text("This post has been erased")).to_be_visible()
+    following = current(page)
+    for _ in range(2):
+        with page.expect_response("**/round"):
+            page.keyboard.press("u")
+        expect_post(page, following)
+    assert following not in (answered, showing)

@@ -16,6 +16,7 @@ from hubbub.store.filters import Filter
 from hubbub.store.mapped import NO_TIME
 from hubbub.store.parts import PostsChangedError, changing_parts, list_parts
 from hubbub.store.posts import Posts
+from hubbub.store.tombstones import erased_posts
 from hubbub.text.search import search
 
 _held: ContextVar[dict["Collection", Posts]] = ContextVar("held")
@@ -85,6 +86,11 @@ class Collection:
         """These posts, in order, less the hidden ones."""
         rows = np.asarray(rows, np.int64)
         return rows[~self.hidden()[rows]].tolist()
+
+    def unerased(self, rows: Sequence[int]) -> list[int]:
+        """These posts, in order, less any that were erased since a page was given them."""
+        checked = np.array(list(map(self.posts.checked, rows)), np.int64)
+        return checked[~np.isin(checked, erased_posts(self.store))].tolist()
 
     def filtered(self, where: Filter) -> np.ndarray:
         """A mask of the included posts that meet a filter, whatever classes it names."""

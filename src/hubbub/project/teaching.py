@@ -96,10 +96,16 @@ class Teaching:
             word = label_log.checked_word(word)
         else:
             post = self.collection.posts.checked(post)
+            if action == "label":
+                self._refuse_if_erased(post)
             if entry and self.outline.multilabel:
                 raise HubbubError("In this task, a post's answer is a list of classes.")
         class_id = entry.id if entry else None
         self.record([Label(self.id, action, post, word, class_id, spans=spans, ticks=ticks)], step)
+
+    def _refuse_if_erased(self, post: int) -> None:
+        if not self.collection.unerased([post]):
+            raise HubbubError("This post has been erased, so it can't be labelled.")
 
     def record(self, labels: Sequence[Label], step: Step) -> int:
         """Every answer comes through here. Returns how many count: a skip replaces no label."""
@@ -270,6 +276,7 @@ class Teaching:
 
     def mark(self, post: int, marks: Sequence[tuple[int, int, int]], step: Step) -> None:
         """Give all of a post's targets: each one's start, end and class's id."""
+        self._refuse_if_erased(post)
         outline, text = self.outline, self.collection.posts.text(post)
         marks = [(start, end, outline.numbered(of).id) for start, end, of in marks]
         self.answer("label", step, post=post, spans=label_log.stored_spans(text, marks))

@@ -81,7 +81,7 @@ def next_round(task: ThisTask, showing: Showing) -> dict[str, Any]:
         for i, entry in enumerate(found.outline.classes)
     ]
     return {
-        "showing": taught_cards(task, found.predictor, showing.posts),
+        "showing": taught_cards(task, found.predictor, task.collection.unerased(showing.posts)),
         "fresh": taught_cards(task, found.predictor, found.posts),
         "columns": columns,
         "pool": found.pool,

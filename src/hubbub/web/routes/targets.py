@@ -40,13 +40,14 @@ class TaggerChoice(BaseModel):
 
 @router.post("/round")
 def next_round(task: TheseTargets, showing: Showing) -> dict[str, Any]:
-    teaching, offers = task.teaching, task.next_round(showing.posts, showing.page)
+    teaching, shown = task.teaching, task.collection.unerased(showing.posts)
+    offers = task.next_round(shown, showing.page)
     cards = _cards(task, [each.post for each in offers], [each.spans for each in offers])
     cards = [card | {"own": each.is_own} for card, each in zip(cards, offers, strict=True)]
     marked, pool = tagging.marked(teaching), int(teaching.pool().sum())
     return {
-        "showing": cards[: len(showing.posts)],
-        "fresh": cards[len(showing.posts) :],
+        "showing": cards[: len(shown)],
+        "fresh": cards[len(shown) :],
         "pool": pool,
         "posts": len(marked),
         "spans": sum(map(len, marked.values())),

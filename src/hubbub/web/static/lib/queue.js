@@ -79,10 +79,11 @@ export function postQueue(task, onScreen, drawCard, signal) {
       return { back, posts: [...new Set([...back, ...cards.slice(0, onScreen).map(({ post }) => post)])] };
     },
 
-    refill(round, { back }) {
+    /** A post that the round was asked about, and left out, has been erased. */
+    refill(round, { back, posts }) {
       const latest = new Map([...round.showing, ...round.fresh].map((card) => [card.post, card]));
-      const staying = cards.slice(0, onScreen).map((card) => latest.get(card.post) ?? card);
-      const all = [...back.map((post) => latest.get(post)), ...staying, ...round.fresh];
+      const staying = cards.slice(0, onScreen).map((card) => (posts.includes(card.post) ? latest.get(card.post) : card));
+      const all = [...back.map((post) => latest.get(post)), ...staying, ...round.fresh].filter(Boolean);
       const unanswered = all.filter(({ post }) => !(answered.get(post) > rounds));
       cards = [...new Map(unanswered.map((card) => [card.post, card])).values()];
       wanted = wanted.filter((post) => !back.includes(post));
