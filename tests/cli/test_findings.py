@@ -47,8 +47,9 @@ def test_a_weekly_job_from_an_outside_column_to_a_replication_folder(hubbub, tmp
     assert "district is Harbour" in table and "% (" in table
     found = hubbub("regress", "t", "for ~ district", "--cluster", "author", "--json").stdout
     assert json.loads(found) == {"coefficients": fit.to_dicts(), "methods": fit.methods}
-    hubbub("export", "t", "--replication", "out", "--column", "likes", "--regress", "for ~ hour")
-    assert (tmp_path / "out" / "regressions.csv").exists()
+    options = ["--column", "likes", "--regress", "for ~ hour", "--split", "2025-03-21"]
+    hubbub("export", "t", "--replication", "out", *options)
+    assert {"regressions.csv", "differences.csv"} <= {f.name for f in (tmp_path / "out").iterdir()}
 
     with Project(path) as project:
         project.add_posts(posts[1200:], **ROLES)

@@ -74,6 +74,9 @@ def test_one_reading_of_each_post_corrects_every_figure(project, tmp_path, hubbu
     page = (tmp_path / "report.html").read_text()
     assert "Classes that come together" in page and "several classes or none" in page
 
+    remarks = project.export_replication(tmp_path / "replication")
+    assert "Complaints: the scripts don't rebuild “Classes that come together”." in remarks
+
     assert "not fully audited" not in printed
     project.add_posts(pl.DataFrame({"text": [f"a later post, number {n}" for n in range(50)]}))
     assert "not fully audited" in hubbub("shares", project.path, "--pairs").stdout

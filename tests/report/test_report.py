@@ -344,6 +344,8 @@ def test_an_audited_figure_of_a_search_says_when_it_holds(project, task, tmp_pat
     assert {b"picked" in chart for name, chart in files.items() if name.endswith(".svg")} == {True}
     table = project.regress(task, "against ~ 1", where=searched)
     assert proviso in table.methods and proviso in table.exhibit.caption
+    project.audit().draw(10)
+    assert "rest on its earlier batches" in project.regress(task, "against ~ 1").methods
     project.report(path, compare=(searched, Filter(search="-charge")))
     assert read(path)[0].count(proviso) == 1
     project.report(path, where=Filter(since="2025-03-21"))

@@ -132,7 +132,7 @@ def test_a_file_whose_arrays_do_not_fit_is_refused(tagger, tmp_path):
         wrong.append(np.full_like(array, np.nan if array.dtype.kind == "f" else -1))
         damaged += [(meta, arrays | {name: each}) for each in wrong]
     for parts in damaged:
-        write_model(tmp_path / "t.model", tagger.kind, *parts)
+        write_model(tmp_path / "t.model", tagger.KIND, *parts)
         with pytest.raises(HubbubError, match="damaged"):
             load(tmp_path / "t.model")
 

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 import xlsxwriter
 from playwright.sync_api import expect
 
@@ -70,3 +71,27 @@ def test_a_quoted_post_is_shown_beside_the_post(page, serve, tmp_path):
         expect(
             page.locator("article .quoted" if name == "Teach" else ".found-posts .quoted").first
         ).to_have_text("Quotes bo<b>Ferries</b> are late & cold")
+
+
+@pytest.mark.parametrize(("is_ticked", "labels"), [(True, ["late", "rude"]), (False, ["rude"])])
+def test_two_coders_files_dropped_together_are_both_kept(page, serve, tmp_path, is_ticked, labels):
+    page.goto(serve("new.hubbub", "--encoder", "none").link)
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose files").click()
+    row = "id,text,label\n100000001,the ferry was late and the crew rude,{}\n".format
+    chooser.value.set_files(
+        [
+            {"name": f"{label}.csv", "mimeType": "text/csv", "buffer": row(label).encode()}
+            for label in ("late", "rude")
+        ]
+    )
+    start = page.get_by_role("button", name="Import", exact=True)
+    expect(start).to_have_count(2)
+    start.first.click()
+    expect(page.get_by_text("Added 1 post from late.csv")).to_be_visible()
+    expect(page.get_by_label("keep both")).to_be_checked()
+    page.get_by_label("keep both").set_checked(is_ticked)
+    start.click()
+    expect(page.get_by_role("heading", name="from rude.csv")).to_be_visible()
+    with Project(tmp_path / "new.hubbub") as project:
+        assert project.posts.column("label").to_list() == labels

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import polars as pl
 
+from hubbub.bulk.loading import rebuilt
 from hubbub.errors import HubbubError
 from hubbub.files.columns.numbers import within
 from hubbub.model_file import named_under, write_model
-from hubbub.models.accurate import AccurateScorer
 from hubbub.models.arrays import in_class
 from hubbub.models.columns import one_of, prediction_columns, spans_column
 from hubbub.models.predictor import ReadTexts, TextPredictor
-from hubbub.models.scorer import Scorer
 from hubbub.text.languages import LANGUAGE_COLUMN, language_names
 from hubbub.text.query import repaired
 from hubbub.text.search import search
@@ -101,9 +100,7 @@ class Cascade:
         arrays: dict[str, np.ndarray] = {}
         for i, stage in enumerate(self.stages):
             meta, own = stage.model.to_parts()
-            tags = not isinstance(stage.model, TextPredictor)
-            accurate = isinstance(stage.model, AccurateScorer)
-            stages.append({**vars(stage), "model": meta, "tags": tags, "accurate": accurate})
+            stages.append({**vars(stage), "model": meta, "kind": stage.model.KIND})
             arrays |= {f"{i}/{name}": array for name, array in own.items()}
         return {"stages": stages}, arrays
 
@@ -111,11 +108,11 @@ class Cascade:
     def from_parts(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         stages: list[FrozenTask] = []
         for i, saved in enumerate(map(dict, meta["stages"])):
-            classifier = AccurateScorer if saved.pop("accurate", False) else Scorer
-            kind: Any = _tagger_class() if saved.pop("tags") else classifier
+            # Format 1 had two kinds, and said only whether a stage tags.
+            kind = saved.pop("kind", "span_tagger" if saved.pop("tags", False) else "classifier")
             own = named_under(f"{i}/", arrays)
             saved["search"] = repaired(saved["search"])
-            stage = FrozenTask(**{**saved, "model": kind.from_parts(saved["model"], own)})
+            stage = FrozenTask(**{**saved, "model": rebuilt(kind, saved["model"], own)})
             if stage.parent is not None and not isinstance(
                 stages[stage.parent].model, TextPredictor
             ):
@@ -130,12 +127,6 @@ class Cascade:
 
 def _fast(model: "TextPredictor | SpanTagger") -> "TextPredictor | SpanTagger":
     return model.fast() if isinstance(model, TextPredictor) else model.without_encoder()
-
-
-def _tagger_class() -> "type[SpanTagger]":
-    from hubbub.tagging.span_tagger import SpanTagger  # Most cascades need not wait for it.
-
-    return SpanTagger
 
 
 def _filtered(stage: FrozenTask, posts: ReadTexts, table: Any) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Rebuild any kind of model from its file."""
 
 import os
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
@@ -26,8 +27,13 @@ def load(path: str | os.PathLike[str]) -> Any:
     kind, meta, arrays = read_model(path)
     if kind not in KINDS:
         raise HubbubError(f"{path} holds an unknown kind of model, {kind!r}. Upgrade Hubbub.")
-    module, name = KINDS[kind]
     try:
-        return getattr(import_module(module), name).from_parts(meta, arrays)
+        return rebuilt(kind, meta, arrays)
     except MISFITS as error:
         raise damaged(path) from error
+
+
+def rebuilt(kind: str, meta: Mapping[str, Any], arrays: Mapping[str, Any]) -> Any:
+    """The reverse of a model's `to_parts`. Raises one of `MISFITS` if they don't fit."""
+    module, name = KINDS[kind]
+    return getattr(import_module(module), name).from_parts(meta, arrays)

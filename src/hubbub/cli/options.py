@@ -74,6 +74,12 @@ Where = Annotated[
 ]
 Since = Annotated[str | None, Option(metavar="DATE", help="Only posts from this date on.")]
 Until = Annotated[str | None, Option(metavar="DATE", help="Only posts before this date.")]
+OnlyTask = Annotated[
+    str | None, Option(metavar="NAME", help="Only this task, with those above and below it.")
+]
+Split = Annotated[
+    str | None, Option(metavar="DATE", help="Compare posts before this date with the rest.")
+]
 Breakdowns = Annotated[
     list[str] | None,
     Option(metavar="PERIOD|COLUMN", help="Break shares down by it, or by A*B. May be given again."),
@@ -110,9 +116,26 @@ def as_filter(where: list[str] | None, since: str | None, until: str | None, zon
     return Filter(since=since, until=until, zone=zone, columns=columns, ranges=ranges)
 
 
-def models(formulas: list[str] | None, linear: bool, cluster: str | None) -> list[dict[str, Any]]:
+def plan(
+    task: str | None,
+    by: list[str] | None,
+    zone: str,
+    split: str | None,
+    count: str,
+    weight: str | None,
+    smooth: bool,
+    regress: list[str] | None,
+    linear: bool,
+    cluster: str | None,
+) -> dict[str, Any]:
+    """The options that choose a report's figures, or a replication folder's, as Python has them."""
+    from hubbub.store.filters import Filter
+
     family = "linear" if linear else "logistic"
-    return [{"formula": each, "family": family, "cluster": cluster} for each in formulas or []]
+    models = [{"formula": each, "family": family, "cluster": cluster} for each in regress or []]
+    compare = (Filter(until=split, zone=zone), Filter(since=split, zone=zone)) if split else None
+    counting = {"count": count, "weight": weight, "smooth": smooth}
+    return {"task": task, "by": by, "zone": zone, "compare": compare, "regress": models} | counting
 
 
 def encoder_option(encoder: str | None) -> dict[str, Any]:

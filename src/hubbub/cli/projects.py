@@ -67,8 +67,8 @@ def import_files(
 ) -> None:
     """Add files of posts, or existing labels, to a project. Starts the project if it is new."""
     from hubbub.files.labels.classes import several_note
+    from hubbub.project.importing import goes_beside
     from hubbub.project.project import Project
-    from hubbub.store.history import read_imports
 
     if not (files or label or words or labels or change or encoder):
         raise HubbubError("Name a file to import.")
@@ -80,12 +80,11 @@ def import_files(
         if change:
             changes = project.change_import(change, **choices)
             outcome("\n  ".join(changes) or "Nothing changed.", {"changes": changes}, as_json)
-        known = {each.name for each in read_imports(project.store)}
-        for position, file in enumerate(files or []):
-            # Files that are named together are one collection: each corrects only itself.
-            is_beside = position > 0 and file.name not in known
-            report = import_file(project, file, keep_both=keep_both or is_beside, **choices)
-            drifts = project.drift() if position == len(files or []) - 1 else []
+        files = files or []
+        beside = [keep_both or goes_beside(project.tree, file.name, len(files)) for file in files]
+        for position, file in enumerate(files):
+            report = import_file(project, file, keep_both=beside[position], **choices)
+            drifts = project.drift() if position == len(files) - 1 else []
             found = [asdict(drift) | {"drifted": drift.drifted} for drift in drifts]
             outcome(str(report), asdict(report) | {"drift": found}, as_json)
             for drift in drifts:
@@ -147,8 +146,10 @@ def export(
         Path | None,
         Option(metavar="FOLDER", help="Write the audit's design, with each --column, for others."),
     ] = None,
+    task: options.OnlyTask = None,
     by: options.Breakdowns = None,
     zone: options.FiguresZone = "UTC",
+    split: options.Split = None,
     count: options.Count = "posts",
     weight: options.Weight = None,
     smooth: options.Smooth = False,
@@ -159,23 +160,19 @@ def export(
 ) -> None:
     """Write every original column, plus `text` and each task's results; or a replication folder.
 
-    The options from --by on say which figures that folder rebuilds, as in `hubbub report`.
+    The options from --task on say which figures that folder rebuilds, as in `hubbub report`.
     """
     if replication and not (output or labels or targets or without):
-        plan: dict[str, Any] = {
-            "by": by,
-            "zone": zone,
-            "count": count,
-            "weight": weight,
-            "smooth": smooth,
-        }
-        plan |= {"regress": options.models(regress, linear, cluster)}
+        plan = options.plan(task, by, zone, split, count, weight, smooth, regress, linear, cluster)
         _replicate(folder, replication, column or [], plan, as_json)
         return
     if replication or output is None:
         raise HubbubError("Either name a file with -o, or a folder with --replication.")
-    if by or weight or smooth or regress or count != "posts":
-        raise HubbubError("--by, --count, --weight, --smooth and --regress are for --replication.")
+    if task or by or split or weight or smooth or regress or count != "posts":
+        raise HubbubError(
+            "--task, --by, --split, --count, --weight, --smooth and --regress "
+            "are for --replication."
+        )
     if (column or without) and (labels or targets):
         raise HubbubError("--column and --without are for the export of every post.")
     heap.hand_back_large_arrays()

@@ -7,6 +7,7 @@ from typer import Option
 
 from hubbub.cli import options
 from hubbub.cli.showing import outcome, progress_bar, remark
+from hubbub.errors import HubbubError
 
 
 def report(
@@ -14,17 +15,13 @@ def report(
     output: Annotated[
         Path, Option("--output", "-o", metavar="OUT", help="The report's file; ends in .html.")
     ],
-    task: Annotated[
-        str | None, Option(metavar="NAME", help="Only this task, with those above and below it.")
-    ] = None,
+    task: options.OnlyTask = None,
     title: Annotated[
         str, Option(metavar="TEXT", help="Its heading. By default, the project's name.")
     ] = "",
     by: options.Breakdowns = None,
     zone: options.FiguresZone = "UTC",
-    split: Annotated[
-        str | None, Option(metavar="DATE", help="Compare posts before this date with the rest.")
-    ] = None,
+    split: options.Split = None,
     texts: Annotated[
         bool, Option("--texts", help="Count each text once, however often it was posted.")
     ] = False,
@@ -43,24 +40,13 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Write one HTML file with the shares, charts, audit results and methods."""
-    from hubbub.store.filters import Filter
-
-    compare = (Filter(until=split, zone=zone), Filter(since=split, zone=zone)) if split else None
+    if texts and count not in ("posts", "texts"):
+        raise HubbubError(f"--texts is --count texts, so it can't go with --count {count}.")
+    count = "texts" if texts else count
+    plan = options.plan(task, by, zone, split, count, weight, smooth, regress, linear, cluster)
     with options.existing_project(folder) as project, progress_bar("Reporting") as progress:
         remarks = project.report(
-            output,
-            title=title,
-            task=task,
-            by=by,
-            zone=zone,
-            anonymous=anonymous,
-            count="texts" if texts else count,
-            weight=weight,
-            smooth=smooth,
-            regress=options.models(regress, linear, cluster),
-            compare=compare,
-            figures=figures,
-            progress=progress,
+            output, title=title, anonymous=anonymous, figures=figures, progress=progress, **plan
         )
     for text in remarks:
         remark(text)

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hubbub.encoders.checkpoint import Checkpoint, EncoderError, require_encoder
 from hubbub.encoders.sentence import load_encoder
-from hubbub.encoders.vectors import VectorStore
+from hubbub.encoders.vectors import VectorStore, vector_store
 from hubbub.model_file import named_under
 from hubbub.models.predictor import (
     Explanation,
@@ -86,12 +87,12 @@ class AccurateScorer(TextPredictor):
         return self._fast
 
     def reading_only(self, readable: np.ndarray) -> Predictor:
-        """For one set of posts: the same model where this mask is true, and elsewhere the fast."""
         limited = self._with(self._fast, self._written)
         limited._readable = readable
         return limited
 
-    def reading_from(self, store: VectorStore) -> "AccurateScorer":
+    def reading_from(self, cache: Path) -> "AccurateScorer":
+        store = vector_store(self._checkpoint(), cache)
         return AccurateScorer(self._fast, self._written, self._head, self.least_margin, store)
 
     def noting(self, about: Mapping[str, Any]) -> "AccurateScorer":

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -126,6 +127,14 @@ class TextPredictor(ABC):
     @abstractmethod
     def to_parts(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """What JSON can hold, and the arrays."""
+
+    def reading_only(self, readable: np.ndarray) -> Predictor:
+        """For one set of posts: the same model, but with no encoder where this mask is false."""
+        return self
+
+    def reading_from(self, cache: Path) -> "TextPredictor":
+        """The same model, but with any vectors that it needs kept in this folder."""
+        return self
 
     @property
     def link(self) -> Link:

@@ -82,6 +82,11 @@ class Collection:
         posts, audited = self.posts, self.audited()
         return self.memo.get("hidden", (posts, audited), lambda: posts.with_duplicates(audited))
 
+    def hidden_texts(self) -> np.ndarray:
+        """The same as a short list: the first post of each group of duplicates that is hidden."""
+        inputs = posts, hidden = self.posts, self.hidden()
+        return self.memo.get("hidden texts", inputs, lambda: np.unique(posts.groups[hidden]))
+
     def in_sight(self, rows: Sequence[int] | np.ndarray) -> list[int]:
         """These posts, in order, less the hidden ones."""
         rows = np.asarray(rows, np.int64)

@@ -40,6 +40,15 @@ def add_posts(
     return report
 
 
+def goes_beside(tree: Tree, name: str, files: int) -> bool:
+    """Whether to keep both for one of so many `files` that come together, before any is read.
+
+    They are one collection, as a file from each coder is: each corrects only its own last version.
+    """
+    earlier = history.read_imports(tree.collection.store)
+    return files > 1 and name not in {each.name for each in earlier}
+
+
 def imports(tree: Tree) -> list[dict[str, Any]]:
     found = history.past_imports(tree.collection.store, tree.collection.posts.parts)
     for each in found:

@@ -7,11 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from hubbub.bulk.loading import load
-from hubbub.encoders.checkpoint import require_encoder
-from hubbub.encoders.vectors import vector_store
 from hubbub.errors import HubbubError
 from hubbub.memo import Memo
-from hubbub.models.accurate import AccurateScorer
 from hubbub.models.predictor import TextPredictor
 from hubbub.project.collection import Collection
 from hubbub.project.encoders import note_encoder
@@ -66,10 +63,7 @@ class KeptModel:
             return None
         if encoder := model.about.get("encoder"):
             note_encoder(self.collection.store, now.outline, encoder)
-        if isinstance(model, AccurateScorer):
-            checkpoint = require_encoder(encoder, model.about["encoder_revision"])
-            return model.reading_from(vector_store(checkpoint, self.collection.cache))
-        return model
+        return model.reading_from(self.collection.cache)
 
     def _write(self, now: Moment, sources: tuple, model: TextPredictor) -> None:
         """Not if the posts have changed: its words could be those of a post that was erased."""

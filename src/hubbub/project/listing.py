@@ -37,7 +37,7 @@ def found_in_pool(
 ) -> Listed:
     """Each text once, from all over the pool. Audit posts are counted, but stay out of sight."""
     collection, chosen = teaching.collection, found & teaching.pool()
-    rows = scattered(collection.posts, chosen, len(shown) + len(collection.audited()) + n + 1)
+    rows = scattered(collection.posts, chosen, len(shown) + len(collection.hidden_texts()) + n + 1)
     return _page(teaching, rows.tolist(), int(chosen.sum()), n, shown)
 
 
@@ -60,7 +60,9 @@ def answered(
 
 def doubts(teaching: Teaching, n: int) -> list[tuple[int, Any, float]]:
     with teaching.learner() as learner:
-        found = {each[0]: each for each in learner.doubts(n + len(teaching.collection.audited()))}
+        found = {
+            each[0]: each for each in learner.doubts(n + len(teaching.collection.hidden_texts()))
+        }
     return [found[post] for post in _page(teaching, list(found), len(found), n, ()).posts]
 
 

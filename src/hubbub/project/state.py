@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from hubbub.models.accurate import AccurateScorer
 from hubbub.models.arrays import in_class, indicators
 from hubbub.models.predictor import Predictor, TextPredictor
 from hubbub.project.outside.column import Column
@@ -73,7 +72,7 @@ class Moment:
     pool: np.ndarray
     standing: Standing
     taught: Taught
-    audited: np.ndarray  # To a learner, the posts drawn for an audit are skipped ones.
+    hidden: np.ndarray  # Rows. To a learner, the posts drawn for an audit are skipped ones.
 
     def named_labels(self, beneath: dict[int, Any] | None = None) -> tuple:
         """The arguments of `set_labels`. The taught posts replace any that are `beneath` them."""
@@ -83,7 +82,7 @@ class Moment:
             names,
             {post: named(label) for post, label in ((beneath or {}) | taught.posts).items()},
             {word: names[position] for word, position in taught.words.items()},
-            [*taught.skipped_posts, *self.audited.tolist()],
+            [*taught.skipped_posts, *self.hidden.tolist()],
             taught.skipped_words,
         )
 
@@ -176,8 +175,6 @@ class State:
 
 def within_pool(model: TextPredictor, posts: Posts, pool: np.ndarray) -> Predictor:
     """An accurate model is fast outside its task's pool, where the encoder has read nothing."""
-    if not isinstance(model, AccurateScorer):
-        return model
     return model.reading_only(posts.with_repeats(pool))
 
 

@@ -143,7 +143,7 @@ class Teaching:
         with self._lock, steady_posts():
             outline, standing = self.outline, self.standing()
             pool, taught = self.pools.to_study(outline, roughly), self._taught(outline, standing)
-            fields = (outline, pool, standing, taught, self.collection.audited())
+            fields = (outline, pool, standing, taught, self.collection.hidden_texts())
             yield self.memo.get("moment", fields, lambda: Moment(*fields))
 
     def _learner(self, now: Moment) -> ActiveLearner:

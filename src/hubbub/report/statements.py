@@ -50,6 +50,14 @@ def notices(basis: Basis) -> list[str]:
         labels = counted(basis.labels, "audit label")
         posts = f"the posts with any {basis.weight}" if basis.weight else "these posts"
         said.append(f"Too few labels. With {labels} among {posts}, the intervals say little.")
+    return said + audit_notices(basis)
+
+
+def audit_notices(basis: Basis) -> list[str]:
+    """Those that are of the audit itself, and so of any kind of figure that rests on it."""
+    status, sample, said = basis.status, basis.sample, []
+    if sample is None:
+        return []
     if basis.weight and basis.weight not in [batch.aim for batch in sample.batches]:
         said.append(
             f"The audit was not aimed at {basis.weight}, so intervals may be wide. An aimed top-up "

@@ -45,7 +45,7 @@ class HMMTagger(Tagger):
     capitals too.
     """
 
-    kind = "hmm_tagger"
+    KIND = "hmm_tagger"
 
     def __init__(
         self,

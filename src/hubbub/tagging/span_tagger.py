@@ -39,7 +39,7 @@ class SpanTagger(Tagger):
     if the default one was out of reach, which gives a warning.
     """
 
-    kind = "span_tagger"
+    KIND = "span_tagger"
     threshold_: float
 
     def __init__(

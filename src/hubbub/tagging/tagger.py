@@ -35,7 +35,7 @@ Parts = tuple[dict[str, Any], dict[str, np.ndarray]]
 class Tagger:
     """A subclass learns and gives numbered tags; this class translates at both ends."""
 
-    kind: ClassVar[str]  # Its name in a model file.
+    KIND: ClassVar[str]  # Its name in a model file.
     labels_: list[str]
 
     def fit(self, sentences: Sequence[Sequence[str]], tags: Sequence[Sequence[str]]) -> Self:
@@ -105,7 +105,7 @@ class Tagger:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `hubbub.load` reads."""
-        write_model(path, self.kind, *self.to_parts())
+        write_model(path, self.KIND, *self.to_parts())
 
     def to_parts(self) -> Parts:
         """What JSON can hold, and arrays. Features are in the order of their hashes.

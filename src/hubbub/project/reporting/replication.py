@@ -17,7 +17,7 @@ from hubbub.project.figures.figures import Figures
 from hubbub.project.figures.groups import Groups
 from hubbub.project.figures.regression import Model, Observations, Regression, fit_model
 from hubbub.project.reporting.design import accuracy_design, shares_design
-from hubbub.project.reporting.exhibits import regression
+from hubbub.project.reporting.exhibits import figures_for, regression
 from hubbub.project.reporting.exhibits.shares import report_groups
 from hubbub.project.reporting.plan import Plan, Planned, plan_tasks
 from hubbub.project.tree import Tree
@@ -28,6 +28,7 @@ from hubbub.stats.formula import Formula
 from hubbub.store.filters import Filter
 
 TABLES = ("shares", "differences", "accuracy", "regressions", "codebook")
+REBUILT = ("shares", "comparison", "accuracy", "regression")  # Of the report's kinds of figure.
 LIMITS = ("estimate", "low", "high")
 Row = dict[str, Any]
 
@@ -56,6 +57,11 @@ def write_replication(
     paragraphs = methods(gather_posts(collection), bases, plan.zone)
     for each in planned:
         paragraphs += _list_task(each, covariates, data, tables)
+        left_out += [
+            f"{each.basis.task}: the scripts don't rebuild “{kind.heading}”."
+            for name, kind in figures_for(each).items()
+            if name not in REBUILT and any(kind.exhibits(each))
+        ]
     write_folder(folder, data, tables, paragraphs)
     return left_out + statements.remarks(bases)
 

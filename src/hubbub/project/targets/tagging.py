@@ -83,7 +83,7 @@ def next_posts(teaching: Teaching, n: int, exclude: Iterable[int], who: str) -> 
     posts, pool = teaching.collection.posts, teaching.pool()
     if (readable := readable_by(teaching.collection, who)) is not None:
         pool = pool & readable
-    hidden = teaching.collection.audited()
+    hidden = teaching.collection.hidden_texts()
     answered = [label.post for label in teaching.standing().posts.values()]
     closed = np.unique(posts.groups[np.array([*answered, *exclude, *hidden], np.int64)])
     names = list(aliases_of(teaching))[-MOST_NAMES_SOUGHT:]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
 from hubbub.errors import HubbubError
@@ -15,7 +16,7 @@ from hubbub.files.columns import names
 from hubbub.files.posts import Choices, open_posts
 from hubbub.files.reading import still_standing
 from hubbub.progress import Progress
-from hubbub.project.importing import earlier_choices, made_choices
+from hubbub.project.importing import earlier_choices, goes_beside, made_choices
 from hubbub.project.labels.existing import labels_from_words, spans_from_file
 from hubbub.scratch import delete_scratch
 from hubbub.store.importing import role_columns
@@ -34,6 +35,7 @@ _starting = threading.Lock()
 class Upload:
     path: Path
     is_copy: bool  # False for a file named to `hubbub open`, which is the user's to keep.
+    keep_both: bool = False  # Unless the page then says otherwise.
     job: str | None = None  # Its import, until a page has shown the outcome and discards it.
 
 
@@ -45,7 +47,7 @@ class Join(BaseModel):
 @router.get("/imports")
 def past_imports(request: Request, project: OpenProject) -> dict[str, Any]:
     uploads = [
-        {"upload": key, "name": upload.path.name, "job": upload.job}
+        {"upload": key, "name": upload.path.name, "job": upload.job, "keep_both": upload.keep_both}
         for key, upload in list(request.app.state.uploads.items())
     ]
     return {
@@ -63,7 +65,10 @@ def change_import(
 
 
 @router.put("/uploads")
-async def upload(request: Request, jobs: RunningJobs, name: str) -> dict[str, str]:
+async def upload(
+    request: Request, project: OpenProject, jobs: RunningJobs, name: str, files: int = 1
+) -> dict[str, Any]:
+    """`files` is how many were dropped in together."""
     folder = jobs.upload_folder()
     path, size = folder / file_name(name), int(request.headers.get("content-length", 0))
     try:
@@ -75,8 +80,9 @@ async def upload(request: Request, jobs: RunningJobs, name: str) -> dict[str, st
     except BaseException:
         delete_scratch(folder)
         raise
-    request.app.state.uploads[folder.name] = Upload(path, is_copy=True)
-    return {"upload": folder.name, "name": path.name}
+    keep_both = await run_in_threadpool(goes_beside, project.tree, path.name, files)
+    request.app.state.uploads[folder.name] = Upload(path, is_copy=True, keep_both=keep_both)
+    return {"upload": folder.name, "name": path.name, "keep_both": keep_both}
 
 
 @router.post("/uploads/{key}/preview")
@@ -93,14 +99,20 @@ def preview(
 
 @router.post("/uploads/{key}/posts")
 def import_posts(
-    request: Request, project: OpenProject, jobs: RunningJobs, key: str, choices: Choices
+    request: Request,
+    project: OpenProject,
+    jobs: RunningJobs,
+    key: str,
+    choices: Choices,
+    keep_both: bool | None = None,
 ) -> dict[str, str]:
     path, upload = _path(request, key), request.app.state.uploads[key]
+    keep_both = upload.keep_both if keep_both is None else keep_both
 
     def add(progress: Progress) -> dict[str, Any]:
         try:
             label_column = open_posts(path, choices).label_column
-            report = project.add_posts(path, progress, **made_choices(choices))
+            report = project.add_posts(path, progress, keep_both=keep_both, **made_choices(choices))
         except BaseException:
             with _starting:
                 upload.job = None  # It waits again, for other choices.

@@ -90,8 +90,7 @@ def cautions(basis: Basis, found: Regression) -> list[str]:
         )
     if found.cluster and found.clusters < FEW_CLUSTERS:
         said.append(f"With only {found.clusters} clusters, the standard errors are rough.")
-    if basis.sample and basis.sample.lost:
-        said.append(f"{statements.erasures(basis.sample.lost)}.")
+    said += statements.audit_notices(basis)
     return said + list(filter(None, [statements.uncounted(basis)]))
 
 

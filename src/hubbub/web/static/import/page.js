@@ -19,7 +19,7 @@ export async function show(root, { signal }) {
 
   async function add(files) {
     for (const file of files) {
-      const sent = await withProgress(`Sending ${file.name}`, (progress, cancelled) => upload(file, progress, cancelled));
+      const sent = await withProgress(`Sending ${file.name}`, (progress, cancelled) => upload(file, progress, cancelled, files.length));
       previews.append(preview(sent));
     }
     previews.lastChild?.scrollIntoView({ block: "nearest" });

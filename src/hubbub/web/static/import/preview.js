@@ -5,14 +5,16 @@ import { zoneNames } from "../lib/choices.js";
 import { runJob } from "../lib/dialogs.js";
 import { button, field, fill, h, select } from "../lib/dom.js";
 import { when, zone } from "../lib/format.js";
+import { project } from "../lib/project.js";
 import { chosenOrder, DATE_ORDERS, orderChoices } from "./dates.js";
 
 const ROLES = { text: "Text", time: "Time", id: "Id", author: "Author" };
 const ENCODINGS = ["utf-8", "windows-1252", "utf-16", "windows-1250", "windows-1251", "mac-roman", "gb18030", "shift_jis"];
 const SEPARATORS = { line: "Each line is a post", file: "Each file is a post" };
+const KEEP_BOTH = "Where a row disagrees with a post that is here already, keep both, as for a second coder's file. Otherwise the row corrects it.";
 const UNCHOSEN = "\n"; // No column has this name.
 
-export function previewPanel({ upload, name }, onImported) {
+export function previewPanel({ upload, name, keep_both: goesBeside }, onImported) {
   // They outlast a reload, and the redrawing of the page when another file is imported.
   const choices = JSON.parse(sessionStorage.getItem(`choices ${upload}`)) ?? {};
   const body = h(".stack", h("p.muted", "Looking at the file…"));
@@ -21,6 +23,11 @@ export function previewPanel({ upload, name }, onImported) {
   const importButton = button(".primary", "Import", start, { disabled: true });
   const moreBody = h("div");
   const more = h("details", h("summary", "Dates, encoding and sheet"), moreBody);
+  const keepBoth = h("input", {
+    type: "checkbox",
+    checked: JSON.parse(sessionStorage.getItem(`keep both ${upload}`)) ?? goesBeside,
+    onchange: () => sessionStorage.setItem(`keep both ${upload}`, keepBoth.checked),
+  });
   const newest = latest();
   let found;
 
@@ -66,7 +73,7 @@ export function previewPanel({ upload, name }, onImported) {
 
   async function start() {
     try {
-      onImported(await runJob(`Importing ${name}`, post(`uploads/${upload}/posts`, choices)), found.label_column);
+      onImported(await runJob(`Importing ${name}`, post(`uploads/${upload}/posts?keep_both=${keepBoth.checked}`, choices)), found.label_column);
     } catch (error) {
       if (isAbort(error)) return;
       await look(true); // It may have met a question further down the file.
@@ -80,6 +87,7 @@ export function previewPanel({ upload, name }, onImported) {
     h(".row.wrap", h("h2", h("bdi", name)), kind, button(".quiet", "Discard", discard), importButton),
     problem,
     body,
+    (goesBeside || project.posts > 0) && h("label.row.small", keepBoth, KEEP_BOTH),
     more,
   );
   look();

@@ -94,10 +94,10 @@ export function changed(before, after) {
 }
 
 /** Send a file. `fetch` can't report an upload's progress. */
-export function upload(file, onProgress = () => {}, signal) {
+export function upload(file, onProgress = () => {}, signal, files = 1) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open("PUT", `api/uploads?${new URLSearchParams({ name: file.name })}`);
+    request.open("PUT", `api/uploads?${new URLSearchParams({ name: file.name, files })}`);
     request.responseType = "json";
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onabort = () => reject(signal.reason);
