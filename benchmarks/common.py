@@ -62,7 +62,8 @@ def workbench(source, folder):
             ).groups()
             headers = {"Authorization": f"Bearer {token}"}
             options = {"headers": headers, "timeout": None, "trust_env": False}
-            with httpx.Client(base_url=f"{address}/api/", **options) as client:
+            # Plain HTTP needs no certificates, and loading them would count as Hubbub's time.
+            with httpx.Client(base_url=f"{address}/api/", verify=False, **options) as client:
                 client.peak_memory = lambda: peak_memory(server.pid)
                 yield client
         finally:

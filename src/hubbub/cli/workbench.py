@@ -82,19 +82,22 @@ def open_workbench(
 def _take_file(project: "Project", source: Path, text: str | None) -> bool:
     """Import the file, unless it is there already. False if the Import page should ask first."""
     from hubbub.files.posts import Choices, open_posts
+    from hubbub.files.reading import Unanswered
     from hubbub.store.history import has_imported
     from hubbub.store.inputs import fingerprint
 
     if has_imported(project.store, fingerprint(source)):
         return True
-    file = open_posts(source, Choices(text=text))
     if len(project):  # Perhaps a longer version of its file; perhaps another of the same name.
+        open_posts(source, Choices(text=text))  # One that can't be read is refused here.
         remark(
             f"{project.path.name} doesn't hold this version of {source.name}. The page will ask."
         )
-    if len(project) or file.questions:
         return False
-    remark(import_file(project, source, text=text))
+    try:
+        remark(import_file(project, source, text=text))
+    except Unanswered:
+        return False
     return True
 
 
