@@ -17,6 +17,7 @@ from hubbub.store.parts import ORIGINAL, ROLES, Part, RoleColumns
 from hubbub.store.tombstones import Tombstones
 
 NO_ROLES: RoleColumns = dict.fromkeys(ROLES)
+_CODE = r"^(?:[0+]\d+|\d{15,}[1-9]0*)$"  # Digits that no spreadsheet's number would keep.
 
 
 @dataclass
@@ -135,20 +136,27 @@ def _differs(old: pl.Series, new: pl.Series) -> pl.Series:
     if old.equals(new):
         return old != new
     old, new = as_typed(old), as_typed(new)
-    was, now = (side.cast(pl.Float64, strict=False) for side in (old, new))
-    tolerance = new.str.contains(r"[eE]\+\d").cast(pl.Float64) * 0.05 + 1e-14
-    is_same_number = ((was - now).abs() <= tolerance * was.abs()).fill_null(False)
     is_same_truth = new.str.to_lowercase().is_in(["true", "false"]) & (
         new.str.to_lowercase() == old.str.to_lowercase()
     )
     is_same_gap = (old == "NA") & (new == "")
-    return (old != new) & ~is_same_number & ~is_same_truth & ~is_same_gap
+    return (old != new) & ~_is_rounding(old, new) & ~is_same_truth & ~is_same_gap
+
+
+def _is_rounding(old: pl.Series, new: pl.Series) -> pl.Series:
+    """Whether reading `old` as a number could give `new`. Only that way round: 007 mends 7."""
+    was, now = (side.cast(pl.Float64, strict=False) for side in (old, new))
+    tolerance = new.str.contains(r"[eE]\+\d").cast(pl.Float64) * 0.05 + 1e-14
+    is_near = (was - now).abs() <= tolerance * was.abs()
+    as_r_writes_it = was.cast(pl.Int128, strict=False).cast(pl.String)
+    is_from_r = old.str.contains(_CODE) & (new == as_r_writes_it)
+    return (is_near & (~new.str.contains(_CODE) | is_from_r)).fill_null(False)
 
 
 def _merged(old: pl.Series, rows: np.ndarray, new: pl.Series) -> pl.Series:
     if old.dtype.is_numeric() and new.dtype == pl.String:
         numbers = new.cast(old.dtype, strict=False)
-        new = numbers if numbers.count() == is_filled(new).sum() else new
+        new = new if _differs(numbers, new).any() else numbers
     schema = {old.name: common_type(old.dtype, new.dtype)}
     both = pl.concat(conform(frame_of([side]), schema) for side in (old, new)).to_series()
     sources = np.arange(len(old))
