@@ -313,3 +313,22 @@ def test_a_level_with_next_to_none_of_the_class_gets_a_caution(fresh):
     assert found["basis"].to_list() == ["audited", "audited", "too few labels"]
     assert "too few labels to say anything of topic[T.c]:" in found.exhibit.cautions[0]
     assert not fresh.regress("Kind", "yes ~ topic", family="linear").exhibit.cautions
+
+
+def test_an_author_is_one_person_however_the_name_is_written(tmp_path):
+    posts = made_up(400)
+    shouted = pl.when(pl.int_range(pl.len()) % 2 == 0).then(
+        "@" + pl.col("author").str.to_uppercase()
+    )
+    found = []
+    for name, table in [
+        ("a", posts),
+        ("b", posts.with_columns(author=shouted.otherwise("author"))),
+    ]:
+        with start(tmp_path / name, table) as project:
+            project.exclude(author=posts["author"][0])
+            answer_all(project, posts, 150)
+            fitted = project.regress("Opinion", "against ~ hour", cluster="author")
+            found.append((project.shares(count="authors"), fitted, project.matching().sum()))
+    assert found[0][0].equals(found[1][0]) and found[0][1].equals(found[1][1])
+    assert found[0][2] == found[1][2] == (posts["author"] != posts["author"][0]).sum()

@@ -161,15 +161,16 @@ def test_an_erased_author_is_gone_from_every_file_and_stays_gone(fresh, tmp_path
 
 
 def test_an_author_is_excluded_however_their_name_is_typed(fresh):
-    authors = ["Deals_Bot", "sam", "Sam"]
+    authors = ["Deals_Bot", "sam", "pam"]
     fresh.add_posts(pl.DataFrame({"text": ["buy", "late", "cold"], "author": authors}))
     fresh.exclude(author="@deals_bot")
     fresh.exclude(author="sam")
-    assert fresh.matching().tolist() == [False, False, True]
-    fresh.include(author="@deals_bot")
+    fresh.add_posts(pl.DataFrame({"text": ["from another tool"], "author": ["@Sam"]}))
+    assert fresh.matching().tolist() == [False, False, True, False]
+    fresh.include(author="DEALS_BOT")
     with pytest.warns(UserWarning, match="No post has the author 'dealsbot'"):
         fresh.exclude(author="dealsbot")
-    assert fresh.matching().tolist() == [True, False, True]
+    assert fresh.matching().tolist() == [True, False, True, False]
 
 
 def test_a_whole_file_can_be_set_aside(project, task, made_up):

@@ -1,17 +1,16 @@
 """Spam: the authors, texts and imports that are left out of every pool."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from hubbub.errors import HubbubError
-from hubbub.models.columns import one_of
 from hubbub.store.database import Store
 from hubbub.store.history import find_import
-from hubbub.store.identity import author_keys
+from hubbub.store.identity import among_authors
 from hubbub.store.parts import list_parts
 from hubbub.store.posts import Posts
 from hubbub.store.tombstones import Tombstones, erased_posts
@@ -24,33 +23,28 @@ def exclude(store: Store, author: str | None, post: int | None, file: int | str 
     if [author, post, file].count(None) != 2:
         raise HubbubError("Name one post, author or file to exclude.")
     number = None if file is None else find_import(store, file).number
-    names: Sequence[str | None] = [author]
     if author is not None:
-        held = (part.read(["author"])["author"].unique() for part in list_parts(store))
-        if not (names := _spellings(author, held)):
+        held = (part.read(["author"])["author"] for part in list_parts(store))
+        if not any(among_authors(names, [author]).any() for names in held):
             warnings.warn(f"No post has the author {author!r} so far.", stacklevel=2)
     with store.writing():
-        for name in names or [author]:
-            store.write(
-                "INSERT OR IGNORE INTO exclusions VALUES (NULL, ?, ?, ?)", name, post, number
-            )
+        if not _as_excluded(store, author):
+            sql = "INSERT OR IGNORE INTO exclusions VALUES (NULL, ?, ?, ?)"
+            store.write(sql, author, post, number)
 
 
 def include(store: Store, author: str | None, post: int | None, file: int | str | None) -> None:
     number = None if file is None else find_import(store, file).number
-    held = pl.Series([name for name, _, _ in exclusions(store)], dtype=pl.String)
-    names: Sequence[str | None] = [] if author is None else _spellings(author, [held])
     sql = "DELETE FROM exclusions WHERE author = ? OR post = ? OR import = ?"
     with store.writing():
-        for name in names or [author]:
+        for name in _as_excluded(store, author) or [author]:
             store.write(sql, name, post, number)
 
 
-def _spellings(author: str, held: Iterable[pl.Series]) -> list[str]:
-    """The name itself if it is among those, or else any that differ only in case or a leading @."""
-    key = author_keys(pl.Series([author]))[0]
-    found = {name for names in held for name in names.filter(author_keys(names) == key)}
-    return [author] if author in found else sorted(found)
+def _as_excluded(store: Store, author: str | None) -> Sequence[str | None]:
+    """The names under which this author is excluded."""
+    held = pl.Series([name for name, _, _ in exclusions(store)], dtype=pl.String)
+    return [] if author is None else held.filter(among_authors(held, [author])).to_list()
 
 
 def exclusions(store: Store) -> list[tuple[str | None, int | None, int | None]]:
@@ -95,7 +89,7 @@ def excluded(store: Store, posts: Posts) -> np.ndarray:
         if (None, None, part.import_id) in spam:
             chosen[part.span] = False
         elif authors:
-            chosen[part.span] &= ~one_of(part.read(["author"])["author"], authors)
+            chosen[part.span] &= ~among_authors(part.read(["author"])["author"], authors)
     return ~chosen
 
 
@@ -103,7 +97,7 @@ def describe_exclusions(store: Store, posts: Posts) -> list[dict[str, Any]]:
     return [
         posts.table([post]).row(0, named=True)
         if post is not None
-        else {"author": author, "copies": int(posts.coded_authors.among([author or ""]).sum())}
+        else {"author": author, "copies": int(posts.by_authors([author or ""]).sum())}
         for author, post, file in exclusions(store)
         if file is None
     ]

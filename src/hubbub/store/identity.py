@@ -32,6 +32,14 @@ def author_keys(names: pl.Series) -> pl.Series:
     return plain.str.strip_chars().str.strip_chars_start("'@")
 
 
+def among_authors(names: pl.Series, wanted: Sequence[str]) -> np.ndarray:
+    """A mask of the names that are one of those people's."""
+    keys = author_keys(pl.Series(wanted, dtype=pl.String))
+    distinct = names.drop_nulls().unique()
+    spellings = distinct.filter(author_keys(distinct).is_in(keys.implode()))
+    return names.is_in(spellings.implode()).fill_null(False).to_numpy()
+
+
 def as_typed(cells: Cells) -> Cells:
     """Less what a trip through a spreadsheet adds: a guarding apostrophe, or other line endings."""
     return (

@@ -15,6 +15,7 @@ from hubbub.cache import Arrays, cached
 from hubbub.errors import HubbubError
 from hubbub.models.columns import one_of
 from hubbub.stamps import code_stamp
+from hubbub.store.identity import among_authors, author_keys
 from hubbub.store.mapped import NO_TIME, Cached, StoredCorpus, times_and_authors, uncounted
 from hubbub.store.parts import ORIGINAL, Part, without_na
 from hubbub.text.column import as_texts, from_buffers, take_texts
@@ -133,7 +134,18 @@ class Posts:
 
     @cached_property
     def coded_authors(self) -> Coded:
-        return _code(self._author_names)
+        """One code for each person, named as first met: "@Bob" and "bob" are one."""
+        spellings, codes = _code(self._author_names)
+        keys, people = _code(author_keys(spellings))
+        if len(keys) < len(spellings):
+            codes = people[codes]
+        names = spellings.gather(np.unique(people, return_index=True)[1])
+        return Coded(names.set(keys == "", ""), codes)
+
+    def by_authors(self, names: Sequence[str]) -> np.ndarray:
+        """A mask of their posts, however each name is written."""
+        authors = self.coded_authors
+        return among_authors(authors.values, names)[authors.codes]
 
     @cached_property
     def by_time(self) -> tuple[np.ndarray, np.ndarray]:

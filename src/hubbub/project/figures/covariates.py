@@ -53,16 +53,25 @@ def amount_columns(posts: Posts, names: Iterable[str]) -> list[str]:
 
 def covariate(posts: Posts, name: str, zone: str) -> pl.Series:
     """A value for each post, or null: a number, text, or for the weekday an Enum."""
+    if _names_the_authors(posts, name):
+        names, codes = posts.coded_authors
+        return names.replace("", None).gather(codes).alias(name)
     if name in posts.variables:
         found = numbers(posts, name)
         return posts.column(name).str.strip_chars().replace("", None) if found is None else found
-    if name == "author" and posts.authors.count():
-        return posts.authors
     if name in OF_TIME:
         return of_time(posts, name, zone).alias(name)
     close = difflib.get_close_matches(name, [*posts.variables, *OF_TIME], 1)
     hint = f"Did you mean {close[0]!r}?" if close else f"There are: {', '.join(posts.variables)}."
     raise HubbubError(f"There is no column {name!r}. {hint}")
+
+
+def _names_the_authors(posts: Posts, name: str) -> bool:
+    """Whether it is the column that they were read from, or plain "author"."""
+    if name not in posts.variables:
+        return name == "author" and bool(posts.authors.count())
+    read_from = {part.roles()["author"] for part in posts.parts if name in part.schema()}
+    return read_from == {name}
 
 
 def of_time(posts: Posts, name: str, zone: str) -> pl.Series:

@@ -11,6 +11,7 @@ from hubbub.project.collection import Collection
 from hubbub.project.figures.covariates import numbers
 from hubbub.project.figures.groups import OTHERS, Groups, needs_ranges
 from hubbub.store.filters import Filter
+from hubbub.store.identity import author_keys
 from hubbub.store.importing import role_columns
 from hubbub.store.posts import Posts
 
@@ -138,5 +139,5 @@ def _point_to_people(posts: Posts, codes: np.ndarray, size: int, chosen: np.ndar
 
 def _author_names(collection: Collection, words: list[str]) -> set[str]:
     """Those of the words that are some author's name, in lower case."""
-    authors = collection.posts.coded_authors.values.str.strip_chars_start("@").str.to_lowercase()
+    authors = author_keys(collection.posts.coded_authors.values)
     return set(authors.filter(authors.is_in([class_key(word).lstrip("#") for word in words])))
