@@ -6,6 +6,8 @@ import polars as pl
 import pytest
 
 from hubbub import HubbubError, Project
+from hubbub.files.posts import Choices
+from hubbub.project.importing import choices_for
 
 SHAPES = {"ids": ["id", "time", "author"], "times": ["time", "author"], "bare": []}
 
@@ -383,3 +385,44 @@ def test_a_bare_thanks_in_a_file_of_another_shape_is_another_post(tmp_path):
         report = add(["id", "time", "author", "text"], shared, second)
         assert (report.added, report.repeated) == (1, 1)
         assert project.posts.texts.to_pylist().count("thanks") == 2
+
+
+@pytest.mark.parametrize(
+    ("held", "given", "kept"),
+    [
+        ("2134", "02134", "02134"),
+        (2134, "02134", "02134"),
+        ("447700900123", "+447700900123", "+447700900123"),
+        ("1234567890123450000", "1234567890123456789", "1234567890123456789"),
+        ("1234567890123450000", "1234567890123449856", "1234567890123449856"),
+        ("1.23457E+18", "1234567890123456789", "1234567890123456789"),
+        ("1234567890123456789", "1234567890123450000", "1234567890123456789"),
+        ("1234567890123456789", "1234567890123456768", "1234567890123456789"),  # As R writes it.
+        ("0.1", "0.10000000000000001", "0.1"),
+    ],
+)
+def test_mending_a_spreadsheets_damage_is_a_correction(fresh, write, held, given, kept):
+    fresh.add_posts(pl.DataFrame({"id": ["a"], "text": ["first post"], "code": [held]}))
+    fresh.add_columns(write("codes.csv", f"id,code\na,{given}\n"))
+    assert fresh.to_frame()["code"].to_list() == [kept]
+
+
+def test_a_users_column_that_is_named_like_an_exports_comes_back(project, task, write):
+    names = [f"{task.name}_{ending}" for ending in ("is_sarcastic", "audit_notes", "p_value")]
+    before = project.posts.columns
+    edited = project.to_frame().with_columns(**dict.fromkeys(names, 1))
+    project.add_posts(write("edited.csv", edited))
+    assert project.posts.columns == [*before, *names]
+
+
+def test_an_export_with_two_texts_is_previewed_as_it_is_read(fresh, write):
+    csv = "text,text_hubbub,date\na title,the post itself,2024-03-15 09:00\n"
+    fresh.add_posts(write("a.csv", csv), zone="Asia/Tokyo")
+    grown = write("a.csv", csv + "another,a later post,2024-03-16 09:00\n")
+    shown = choices_for(fresh.tree, grown, Choices())
+    assert (shown.text, shown.zone) == ("text_hubbub", "Asia/Tokyo")
+    fresh.add_posts(grown)
+    assert (fresh.text(1), fresh.posts.times[1]) == (
+        "a later post",
+        datetime(2024, 3, 16, tzinfo=UTC),
+    )

@@ -17,7 +17,7 @@ from hubbub.project.audit.findings import find_finished
 from hubbub.project.audit.levels import levels_of
 from hubbub.project.audit.sheet import Sheet
 from hubbub.project.collection import Collection, steady_posts
-from hubbub.project.export_names import EXCLUDED, UNCOUNTED, export_names
+from hubbub.project.export_names import EXCLUDED, UNCOUNTED, TaskColumns, export_names
 from hubbub.project.results import Results, task_results
 from hubbub.project.state import State
 from hubbub.project.targets.task import TargetTask
@@ -138,13 +138,13 @@ def audit_design(task: Task) -> Results | None:
     sheet = Sheet(levels_of(task.tree, task.id))
     if (finished := find_finished(sheet, sheet.levels[task.id].views[0])) is None:
         return None
-    units, name = finished.snapshot.units, task.name
+    units, names = finished.snapshot.units, TaskColumns.of(task.name)
 
     def results(span: slice) -> pl.DataFrame:
         own = units[span]
         later = span.stop - span.start - len(own)  # Posts that were added after the draw.
-        unit = pl.Series(f"{name}_audit_unit", own).extend_constant(None, later)
-        chance = pl.Series(f"{name}_audit_chance", finished.chances(own), pl.Float64)
+        unit = pl.Series(names.audit_unit, own).extend_constant(None, later)
+        chance = pl.Series(names.audit_chance, finished.chances(own), pl.Float64)
         return pl.DataFrame([unit, chance.extend_constant(0.0, later)])
 
     return results
@@ -152,10 +152,10 @@ def audit_design(task: Task) -> Results | None:
 
 def audit_results(given: pl.DataFrame) -> Results:
     """One task's audit answers, in columns of their own: they never mix with its predictions."""
-    name = given["task"][0]
+    names = TaskColumns.of(given["task"][0])
     return lambda span: pl.DataFrame(
-        _spread(given, source, span).alias(f"{name}_{suffix}")
-        for source, suffix in (("label", "audit_label"), ("who", "audited_by"))
+        _spread(given, source, span).alias(name)
+        for source, name in (("label", names.audit_label), ("who", names.audited_by))
     )
 
 

@@ -5,15 +5,14 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from hubbub.errors import HubbubError
-from hubbub.files.cells import as_text, frame_of
+from hubbub.files.cells import frame_of
 from hubbub.files.posts import Choices, PostFile, open_posts
 from hubbub.files.reading import still_standing
 from hubbub.progress import Progress
 from hubbub.project import erasure
-from hubbub.project.export_names import OWN_TEXT, written_by_hubbub
+from hubbub.project.export_names import OWN_TEXT, edited_by_user, written_by_hubbub
 from hubbub.project.tree import Tree
 from hubbub.store import exclusions, history, importing, inputs, joining, rereading
 from hubbub.store.history import ImportReport
@@ -88,7 +87,8 @@ def add_columns(
             f"{file.name} has no column {on!r} to name each post by. "
             f"It has: {', '.join(file.columns)}."
         )
-    rows, wanted = file.table().rows, [columns] if isinstance(columns, str) else columns
+    wanted = [columns] if isinstance(columns, str) else columns
+    rows = file.table().rows
     rows = frame_of([file.column(rows, name).alias(name) for name in rows.columns])
     with tree.collection.changing():
         report = joining.add_columns(tree.collection.store, source, file.name, rows, on, wanted)
@@ -109,7 +109,7 @@ def _checked(choices: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in choices.items() if value is not None}
 
 
-def earlier_choices(tree: Tree, source: Any, file: PostFile) -> dict[str, Any]:
+def _earlier_choices(tree: Tree, source: Any, file: PostFile) -> dict[str, Any]:
     """A later version of a file is read as that file was, unless the user says otherwise."""
     found: dict[str, Any] = {}
     for earlier in history.read_imports(tree.collection.store) if inputs.local_path(source) else []:
@@ -120,19 +120,31 @@ def earlier_choices(tree: Tree, source: Any, file: PostFile) -> dict[str, Any]:
     return found
 
 
+def choices_for(tree: Tree, source: Any, made: Choices) -> Choices:
+    """How `add_posts` would read a file, given the choices that the user has made."""
+    return _completed(tree, source, open_posts(source, made), made_choices(made))[0]
+
+
+def _completed(
+    tree: Tree, source: Any, file: PostFile, choices: dict[str, Any]
+) -> tuple[Choices, dict[str, Any]]:
+    """All that it is to be read with, and those choices that are carried over from last time."""
+    carried = still_standing(_earlier_choices(tree, source, file), choices)
+    whole = carried | choices
+    own_text = [name for name in file.columns if OWN_TEXT.fullmatch(name)]
+    if own_text and str(source) != "-":  # Standard input can't be opened again.
+        whole.setdefault("text", own_text[-1])
+    return Choices(**whole), carried
+
+
 def _opened(tree: Tree, source: Any, choices: dict[str, Any]) -> Incoming:
     file = open_posts(source, Choices(**choices))
-    carried = still_standing(earlier_choices(tree, source, file), choices)
-    own_text = [name for name in file.columns if OWN_TEXT.fullmatch(name)]
-    if own_text and str(source) != "-" and not {"text"} & {*choices, *carried}:
-        return Incoming(source, open_posts(source, Choices(**choices, text=own_text[-1])), choices)
-    if not carried:
-        return Incoming(source, file, choices)
+    whole, carried = _completed(tree, source, file, choices)
+    if whole != file.choices:
+        file = open_posts(source, whole)
     said = ", ".join(f"{name.replace('_', ' ')} {value!r}" for name, value in carried.items())
-    note = f"Read as it was last time, with {said}"
-    return Incoming(
-        source, open_posts(source, Choices(**choices, **carried)), choices, carried, [note]
-    )
+    notes = [f"Read as it was last time, with {said}"] if carried else []
+    return Incoming(source, file, choices, carried, notes)
 
 
 def _if_own_export(tree: Tree, incoming: Incoming) -> Incoming:
@@ -140,38 +152,14 @@ def _if_own_export(tree: Tree, incoming: Incoming) -> Incoming:
     collection, file = tree.collection, incoming.file
     if not len(collection.posts) or "text" not in file.columns:
         return incoming
-    tasks = [outline.name for outline in read_outlines(collection.store)]
+    tasks = {outline.name: outline.names for outline in read_outlines(collection.store)}
     new = [name for name in file.columns if name not in collection.posts.columns]
     has_exclusions = bool(exclusions.exclusions(collection.store))
     written = written_by_hubbub(file.preview(10_000), new, tasks, has_exclusions)
     if not written:
         return incoming
-    edited = {name for batch in file.batches() for name in _edited(batch.rows, written)}
+    edited = {
+        name for batch in file.batches() for name in edited_by_user(batch.rows, written, tasks)
+    }
     left_out = [name for name in written.values() if name not in {*edited, file.roles.text}]
     return replace(incoming, left_out=left_out)
-
-
-def _edited(rows: pl.DataFrame, written: dict[str, str]) -> list[str]:
-    """A task's class is its label, or else its prediction; and every label has a labeller."""
-
-    def cells(name: str) -> pl.Series:
-        column = rows.get_column(written.get(name, ""), default=None)
-        return (
-            pl.Series(dtype=pl.String).clear(len(rows))
-            if column is None
-            else as_text(column).replace("", None)
-        )
-
-    edited = []
-    for task in [
-        name.removesuffix("_prediction") for name in written if name.endswith("_prediction")
-    ]:
-        given, label = cells(task), cells(f"{task}_label")
-        differs = given.is_not_null() & given.ne_missing(
-            label.fill_null(cells(f"{task}_prediction"))
-        )
-        unsigned = label.is_not_null() & cells(f"{task}_labelled_by").is_null()
-        cannot_tell = task not in written and label.count() > 0
-        if cannot_tell or (differs | unsigned).any():
-            edited += [written[name] for name in (task, f"{task}_label") if name in written]
-    return edited

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from hubbub.models.columns import class_column, indicator_columns, probability_columns
+from hubbub.project.export_names import TaskColumns
 from hubbub.project.state import NO_CLASS, State, assign
 from hubbub.store.label_log import Standing, marked_spans
 from hubbub.store.outline import Outline
@@ -52,7 +53,8 @@ def task_labels(posts: Posts, outline: Outline, standing: Standing) -> pl.DataFr
 
 
 def task_results(state: State) -> Results:
-    posts, name, classes = state.posts, state.outline.name, state.outline.names
+    posts, names, classes = state.posts, TaskColumns.of(state.outline.name), state.outline.names
+    indicator, probability = names.prefixes
     predictor, pool, labelled = state.predictor, state.pool, state.taught.labeller(posts.groups)
     coders = {group: label.who for group, label in state.standing.posts.items()}
     link = state.outline.link
@@ -68,15 +70,15 @@ def task_results(state: State) -> Results:
         groups = pl.Series(posts.groups[span])
         who = groups.replace_strict(coders, default=None, return_dtype=pl.String)
         assigned = assign(inside, labels, predicted)
-        given = class_column(f"{name}_label", classes, labels)
+        given = class_column(names.label, classes, labels)
         return pl.DataFrame(
             [
-                class_column(name, classes, assigned),
-                *indicator_columns(f"{name}_is", classes, assigned),
-                class_column(f"{name}_prediction", classes, predicted),
-                *probability_columns(f"{name}_p", classes, probabilities, predicted),
+                class_column(names.assigned, classes, assigned),
+                *indicator_columns(indicator, classes, assigned),
+                class_column(names.prediction, classes, predicted),
+                *probability_columns(probability, classes, probabilities, predicted),
                 given,
-                who.set(given.is_null(), None).alias(f"{name}_labelled_by"),
+                who.set(given.is_null(), None).alias(names.labelled_by),
             ]
         )
 

@@ -1,6 +1,5 @@
 """Labels that exist already: in a column, in word lists, or in a file of spans."""
 
-import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,6 +21,7 @@ from hubbub.files.labels.classes import (
 from hubbub.files.labels.span_files import read_spans
 from hubbub.files.labels.word_lists import read_words
 from hubbub.project.collection import Collection
+from hubbub.project.export_names import coders_column, is_audit_label
 from hubbub.project.teaching import Teaching
 from hubbub.store import editing
 from hubbub.store.inputs import remember_input
@@ -101,13 +101,13 @@ def _holds_audit_answers(posts: Posts, column: str) -> bool:
     """Whether the posts came from one of Hubbub's exports, and this is its audit's column."""
     if column == "label" and {"task", "kind", "post"} <= set(posts.columns):
         return posts.column("kind").is_in(AUDIT_KINDS).any()
-    return re.search(r"_audit_label(?:_hubbub(?:_\d+)?)?$", column) is not None
+    return is_audit_label(column)
 
 
 def labels_from_column(teaching: Teaching, column: str, who: str, replace: bool = False) -> Taken:
     """Duplicates whose labels differ get their commonest. Audit posts get none."""
     posts, source = teaching.collection.posts, f"column {column}"
-    coders = [name for name in (f"{column}led_by", "labelled_by") if name in posts.columns]
+    coders = [name for name in (coders_column(column), "labelled_by") if name in posts.columns]
     labels = column_labels(posts, column, multilabel := teaching.outline.multilabel)
     table = pl.DataFrame(
         {"name": labels.list.sort() if multilabel else labels, "group": posts.groups}

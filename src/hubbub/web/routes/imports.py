@@ -14,9 +14,8 @@ from pydantic import BaseModel
 from hubbub.errors import HubbubError
 from hubbub.files.columns import names
 from hubbub.files.posts import Choices, open_posts
-from hubbub.files.reading import still_standing
 from hubbub.progress import Progress
-from hubbub.project.importing import earlier_choices, goes_beside, made_choices
+from hubbub.project.importing import choices_for, goes_beside, made_choices
 from hubbub.project.labels.existing import labels_from_words, spans_from_file
 from hubbub.scratch import delete_scratch
 from hubbub.store.importing import role_columns
@@ -91,9 +90,7 @@ def preview(
 ) -> dict[str, Any]:
     path = _path(request, key)
     with suppress(HubbubError):  # The preview says what is wrong with the file.
-        carried = earlier_choices(project.tree, path, open_posts(path, choices))
-        made = made_choices(choices)
-        choices = Choices(**still_standing(carried, made), **made)
+        choices = choices_for(project.tree, path, choices)
     return preview_of(path, choices, whole)
 
 
