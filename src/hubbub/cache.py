@@ -8,6 +8,7 @@ what a power cut spoils fails its checksum, and is computed again.
 import hashlib
 import json
 import mmap
+import shutil
 import threading
 import weakref
 from collections.abc import Callable, Iterable
@@ -126,6 +127,18 @@ def read_cached(folder: Path, inputs: str) -> Arrays | None:
 
 def write_cached(folder: Path, inputs: str, pieces: Iterable[Arrays]) -> Arrays | None:
     return CachedArrays(folder, f"{code_stamp('text')} {inputs}").write(pieces)
+
+
+def clear(folder: Path) -> bool:
+    """Delete a whole cache. False if anything but a lock stays, as an open file does on Windows."""
+    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        for path in folder.rglob("*"):
+            if path.is_file() and path.suffix != ".lock":
+                path.unlink(missing_ok=True)  # It stayed, or a page has written it since.
+    except OSError:
+        return False
+    return True
 
 
 def let_go(array: np.ndarray) -> None:

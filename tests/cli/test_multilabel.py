@@ -33,3 +33,15 @@ def test_a_column_of_lists_trains_predicts_and_evaluates(hubbub, tmp_path):
     assert figures["accuracy"]["estimate"] == pytest.approx(accuracy_score(truth, said))
     crossed = hubbub("evaluate", "old.csv", "--label", "topics", "--method", "nb", "--folds", "3")
     assert "every class right" in crossed.stdout and "wrongly given" in crossed.stdout
+
+
+def test_an_outside_models_lists_make_a_task(hubbub, tmp_path):
+    texts, lists = complaints(60)
+    said = [json.dumps(own) for own in lists]
+    pl.DataFrame({"text": texts, "llm": said}).write_csv(tmp_path / "posts.csv")
+    hubbub("import", "p", "posts.csv", "--text", "text", "--encoder", "none")
+    classes = [word for name in CLASSES for word in ("--class", name)]
+    hubbub("predictions", "p", "llm", "--task", "About", "--multilabel", *classes)
+    hubbub("export", "p", "-o", "out.csv")
+    out = pl.read_csv(tmp_path / "out.csv")
+    assert [set(json.loads(own)) for own in out["About"]] == list(map(set, lists))

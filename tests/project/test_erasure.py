@@ -1,6 +1,7 @@
 """Erased means gone, and nothing else goes."""
 
 import json
+import os
 import shutil
 
 import polars as pl
@@ -247,3 +248,46 @@ def test_retweets_that_were_left_are_told_of_and_can_be_erased_later(fresh, ever
         assert fresh.erase(**wanted) == 1
     assert fresh.erase(posts=[1], duplicates=True) == 1
     assert b"secret" not in everything_in(fresh)
+
+
+def test_a_row_number_that_two_files_share_erases_neither_post(fresh, write, hubbub):
+    fresh.add_posts(write("a.csv", "id,text\n17,first file\n17,first file\n18,kept\n"))
+    fresh.add_posts(write("b.csv", "id,text\n18,second file\n"))
+    refused = hubbub("erase", fresh.path, "--id", "17", "--id", "18", "--yes", fails=True)
+    assert "Different posts have the id '18'" in refused.stderr
+    assert "Erased 2" in hubbub("erase", fresh.path, "--id", "17", "--yes").stdout
+    assert fresh.to_frame()["text"].to_list() == ["kept", "second file"]
+
+
+def test_definitions_and_searches_lose_what_they_quote_of_an_erased_post(fresh, everything_in):
+    shared = "one person ever wrote"
+    fresh.add_posts(pl.DataFrame({"text": [SECRET, f"and {shared} this"]}))
+    quoting = f'Such as “zqsecret words that only”, or "{shared}".'
+    task = fresh.add_task("Topic", {"a": f"For example: {SECRET}", "b": quoting})
+    pool = Filter(search='"zqsecret words that only" OR this')
+    searched = fresh.add_task("Found", ["a", "b"], where=pool)
+
+    fresh.erase(posts=[0])
+    assert b"zqsecret" not in everything_in(fresh)
+    assert task.definitions == {
+        "a": "For example: @erased",
+        "b": f'Such as “@erased”, or "{shared}".',
+    }
+    assert searched.pool().tolist() == [False, True]
+
+
+def test_a_download_that_is_in_use_leaves_the_erasure_unfinished(fresh, monkeypatch, everything_in):
+    fresh.add_posts(pl.DataFrame({"text": [SECRET, "kept"]}))
+    (folder := fresh.path / "cache" / "downloads").mkdir(parents=True)
+    (folder / "open.csv").write_text(SECRET)
+
+    def as_on_windows(path, unlink=os.unlink, **where):
+        if str(path).endswith("open.csv"):
+            raise PermissionError
+        unlink(path, **where)
+
+    with monkeypatch.context() as patch, pytest.raises(HubbubError, match="in use"):
+        patch.setattr(os, "unlink", as_on_windows)
+        fresh.erase(posts=[0])
+    Project(fresh.path).close()
+    assert b"zqsecret" not in everything_in(fresh)

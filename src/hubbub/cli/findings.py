@@ -177,6 +177,9 @@ def predictions(
         list[str] | None,
         Option("--class", metavar="NAME", help="Make the task, with this class. Give it for each."),
     ] = None,
+    multilabel: Annotated[
+        bool, Option("--multilabel", help="In that task, a post can have several classes.")
+    ] = False,
     name: Annotated[str | None, Option(metavar="TEXT", help="Its name in the methods.")] = None,
     spelling: Annotated[
         list[str] | None,
@@ -187,6 +190,7 @@ def predictions(
 ) -> None:
     """Take a task's predictions from another model's columns. With none, check them for gaps."""
     from hubbub.project.outside.choosing import use_columns
+    from hubbub.project.starting import add_outside_task
 
     with options.existing_project(folder) as project:
         columns = columns or []
@@ -194,13 +198,15 @@ def predictions(
             "=" not in columns[0] or columns[0] in project.posts.columns
         )
         chosen = columns[0] if is_one else options.pairs(columns, "CLASS=COLUMN")
-        if classes and not (task and chosen):
-            raise HubbubError("To make a task, name it with --task, and name its column.")
-        with project.store.writing():  # A column that is refused leaves no task behind.
-            found = project.add_task(task or "", classes) if classes else project.task(task)
-            if chosen or stop:
-                spellings = options.pairs(spelling or [], "CELL=CLASS")
-                use_columns(found.teaching, None if stop else chosen, name, spellings, found.who)
+        spellings = options.pairs(spelling or [], "CELL=CLASS")
+        if classes:
+            if stop or not (task and chosen):
+                raise HubbubError("To make a task, name it with --task, and name its column.")
+            model = chosen, name, spellings, project.who
+            add_outside_task(project.tree, task, classes, multilabel, *model)
+        found = project.task(task)
+        if not classes and (chosen or stop):
+            use_columns(found.teaching, None if stop else chosen, name, spellings, found.who)
         report = found.predictions_report()
     text = str(report) if report else f"{found.name} uses Hubbub's own model."
     outcome(text, asdict(report) if report else None, as_json)

@@ -69,6 +69,7 @@ def import_files(
     from hubbub.files.labels.classes import several_note
     from hubbub.project.importing import goes_beside
     from hubbub.project.project import Project
+    from hubbub.project.starting import teach_from
 
     if not (files or label or words or labels or change or encoder):
         raise HubbubError("Name a file to import.")
@@ -90,13 +91,13 @@ def import_files(
             for drift in drifts:
                 remark(drift)
         if label or words:
-            name, added, kept = _teach_from(project, task, label, words, multilabel, replace)
-            if label and (
-                note := several_note(project.posts.column(label), project.task(name).multilabel)
-            ):
+            taught, (added, kept, _) = teach_from(
+                project.tree, task, label, words, multilabel, project.who, replace
+            )
+            if label and (note := several_note(project.posts.column(label), taught.multilabel)):
                 remark(note)
-            figures = {"task": name, "labels": added, "kept": kept}
-            outcome(f"{name}: {counted(added, 'new label')}.", figures, as_json)
+            figures = {"task": taught.name, "labels": added, "kept": kept}
+            outcome(f"{taught.name}: {counted(added, 'new label')}.", figures, as_json)
             if kept:
                 remark(
                     f"Labels given in other ways that disagree, and stay: {kept:,}. See --replace."
@@ -232,13 +233,13 @@ def erase(
     yes: Annotated[bool, Option("--yes", help="Don't ask first.")] = False,
 ) -> None:
     """Erase posts, or all of an author's, from a project for good."""
-    from hubbub.project.erasure import check_known
+    from hubbub.project.erasure import check_authors, posts_with_ids
 
     if not (id or author):
         raise HubbubError("Say what to erase, with --id or --author.")
     with options.existing_project(folder) as project:
-        check_known(project.collection, id or [], author or [])
-        rows = project.posts.ids.is_in(id or []).arg_true().to_list()
+        rows = posts_with_ids(project.collection, id or [])
+        check_authors(project.collection, author or [])
         wanted: dict[str, Any] = {"posts": rows, "authors": author or [], "duplicates": duplicates}
         found = project.preview_erasure(**wanted)
         (outcome if dry_run else remark)(str(found))
@@ -250,40 +251,6 @@ def erase(
             typer.confirm("This can't be undone. Erase them?", abort=True)
         erased = project.erase(**wanted)
     outcome(f"Erased {counted(erased, 'post')}.")
-
-
-def _teach_from(
-    project: "Project",
-    name: str | None,
-    column: str | None,
-    words: Path | None,
-    multilabel: bool | None,
-    replace: bool,
-) -> tuple[str, int, int]:
-    """Teach a task, made if it is new. Returns its name, and the labels added and kept."""
-    from hubbub.files.labels.classes import class_key
-    from hubbub.files.labels.word_lists import read_words
-    from hubbub.project.labels.existing import (
-        classes_of_column,
-        labels_from_column,
-        labels_from_words,
-    )
-    from hubbub.store.inputs import remember_input
-
-    lists = read_words(words) if words else {}
-    remember_input(project.store, words)
-    existing = [class_key(task.name) for task in project.tasks]
-    name = name or column or (words.stem if words and not existing else None)
-    with project.store.writing():
-        if name and class_key(name) not in existing:
-            classes = list(lists)
-            if column:
-                classes, multilabel = classes_of_column(project.posts, column, multilabel)
-            project.add_task(name, classes, multilabel=bool(multilabel))
-        task = project.task(name)
-        taken = [labels_from_column(task.teaching, column, task.who, replace)] if column else []
-        taken.append(labels_from_words(task.teaching, lists, task.who, replace))
-    return task.name, sum(each.added for each in taken), sum(each.kept for each in taken)
 
 
 def import_file(project: "Project", source: Path, **choices: Any) -> "ImportReport":

@@ -45,13 +45,12 @@ def themes(
     if is_project(source) or (not source.exists() and is_project(options.project_path(source))):
         if text is not None or encoder is not None:
             raise HubbubError("A project has its own --text and --encoder: see `hubbub import`.")
-        found, texts = _of_project(source, n, seed, search, of_class, output)
+        found, table, texts = _of_project(source, n, seed, search, of_class, output)
     elif of_class is not None:
         raise HubbubError("--class is for a project. A file's posts have no classes yet.")
     else:
-        found, texts = _of_file(source, n, seed, search, text, encoder)
+        found, table, texts = _of_file(source, n, seed, search, text, encoder)
 
-    table = found.table()
     if output is not None:
         posts = pl.DataFrame({"text": texts, "theme": found.labels}).with_row_index("post")
         posts = posts.filter(pl.col("theme") >= 0)
@@ -63,7 +62,7 @@ def themes(
 
 def _of_project(
     folder: Path, n: int, seed: int, search: str, of_class: str | None, output: Path | None
-) -> tuple[Any, Any]:
+) -> tuple[Any, Any, Any]:
     from hubbub.store.filters import Filter
 
     task, _, name = (of_class or "").rpartition("=")
@@ -72,27 +71,19 @@ def _of_project(
             project.collection.check_output(output)
         classes = {project.task(task or None).name: name} if of_class else {}
         found = project.themes(Filter(search, classes=classes), n, seed, progress=progress)
-        len(found)  # Described while the project is open.
-        return found, project.posts.texts
+        return found, found.table(), project.posts.texts
 
 
 def _of_file(
     path: Path, n: int, seed: int, query: str, text: str | None, encoder: str | None
-) -> tuple[Any, Any]:
+) -> tuple[Any, Any, Any]:
     from hubbub.cli.reading import read_texts
-    from hubbub.encoders.checkpoint import DEFAULT_ENCODER
-    from hubbub.models.pool import Pool
-    from hubbub.models.themes.themes import Themes, checked_count, read_atlas
-    from hubbub.text.column import as_texts
-    from hubbub.text.corpus import read_corpus
-    from hubbub.text.search import search
+    from hubbub.models.themes.themes import find_themes
 
-    n, texts = checked_count(n), as_texts(read_texts(path, text))
-    corpus = read_corpus(texts)
-    pool = Pool(texts, seed, corpus, rows=search(corpus, query, texts) if query else None)
-    name = options.encoder_option(encoder).get("encoder", DEFAULT_ENCODER)
+    texts, named = read_texts(path, text), options.encoder_option(encoder)
     with progress_bar("Reading posts") as progress:
-        return Themes(read_atlas(pool, name, None, progress), n), texts
+        found = find_themes(texts, n, seed, search=query, progress=progress, **named)
+    return found, found.table(), texts
 
 
 def _listed(table: Any) -> str:

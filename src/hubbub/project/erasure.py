@@ -1,7 +1,6 @@
 """Erasing from everything that a project holds: its posts, its frozen models and its cache."""
 
 import gc
-import shutil
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from hubbub import cache
 from hubbub.bulk.cascade import Cascade
 from hubbub.errors import HubbubError
 from hubbub.models.predictor import ReadTexts
@@ -19,7 +19,7 @@ from hubbub.scratch import sweep_scratch
 from hubbub.store import audits, erasure, frozen
 from hubbub.store.database import Store
 from hubbub.store.erasure import UNFINISHED, Doomed, Erasure
-from hubbub.store.identity import author_keys
+from hubbub.store.identity import LONG_ID, author_keys
 from hubbub.store.outline import read_outlines
 from hubbub.store.outside import outside_model
 from hubbub.store.parts import list_parts
@@ -46,12 +46,25 @@ def erase(tree: Tree, rows: Iterable[int], authors: Iterable[str], duplicates: b
     return doomed.counts.total
 
 
-def check_known(collection: Collection, ids: Sequence[str], authors: Sequence[str]) -> None:
-    """Refuse a mistyped id or name. One that is erased already is no mistake."""
-    posts, gone = collection.posts, Tombstones(collection.store)
+def posts_with_ids(collection: Collection, ids: Sequence[str]) -> list[int]:
+    """Refuses an id that is mistyped, or could mean several posts. An erased one is no mistake."""
+    posts, gone, found = collection.posts, Tombstones(collection.store), list[int]()
     for value in ids:
-        if value not in posts.ids and not gone.had_id(value):
+        rows = (posts.ids == value).arg_true().to_numpy()
+        if not len(rows) and not gone.had_id(value):
             raise HubbubError(f"No post has the id {value!r}. Nothing was erased.")
+        if len(value) < LONG_ID and len(np.setdiff1d(rows, posts.repeats[0])) > 1:
+            raise HubbubError(
+                f"Different posts have the id {value!r}, as when each file numbers its own. "
+                "Nothing was erased. Find the post on Explore, and erase it there."
+            )
+        found += rows.tolist()
+    return found
+
+
+def check_authors(collection: Collection, authors: Sequence[str]) -> None:
+    """Refuses a mistyped name, in the same way."""
+    gone = Tombstones(collection.store)
     for name in authors:
         if not gone.authors(pl.Series([name]))[0]:
             found = preview(collection, [], [name], duplicates=True)
@@ -63,7 +76,7 @@ def erase_returned(tree: Tree) -> list[str]:
     """Another choice of author column, or a corrected cell, can reveal an erased author's posts."""
     if not (gone := Tombstones(tree.collection.store)):
         return []
-    names = tree.collection.posts.coded_authors.values
+    names = tree.collection.posts.authors.drop_nulls().unique()
     if (returned := names.filter(gone.authors(names))).is_empty():
         return []
     erased = erase(tree, [], returned.to_list(), duplicates=False)
@@ -87,9 +100,9 @@ def finish(tree: Tree) -> None:
     collection.forget()  # Windows won't delete a file that is still mapped.
     gc.collect()
     with collection.changing():  # On leaving, this deletes the parts that were replaced.
-        shutil.rmtree(collection.cache, ignore_errors=True)
+        is_cleared = cache.clear(collection.cache)
     sweep_scratch(collection.uploads)  # One that still waits is screened when it is imported.
-    if any(collection.cache.glob("*/*_bytes.bin")):
+    if not is_cleared:
         raise HubbubError(
             f"The posts are erased, but {collection.cache} is in use and still holds their text. "
             "Quit every Hubbub that has this project open; it is deleted at the next opening."

@@ -20,11 +20,14 @@ from hubbub.store.outline import read_outlines
 from hubbub.store.parts import Part, put_parts
 from hubbub.store.posts import Posts
 from hubbub.store.tombstones import Tombstones, erased_posts
+from hubbub.text.column import take_texts
 from hubbub.text.search import holding_term, search
 
 UNFINISHED = "erasure unfinished"  # A setting, until the files that it replaced are gone.
 STAND_IN = "(erased)"
 _PASSAGE = 4  # Words. A shorter phrase is the analyst's own, wherever they met it.
+_QUOTED = re.compile(r'["“„«‘]([^"“”„«»]+)["”“»’]')
+_NOBODY = "@erased"  # A search for it finds nothing.
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Doomed:
     going: np.ndarray  # A mask of the posts.
     retweets: np.ndarray  # Another, of other people's retweets of them.
     tombstones: Tombstones
-    authors: Sequence[str] = ()
+    authors: Sequence[str]
+    texts: Sequence[str]
 
 
 def find_doomed(
@@ -93,7 +97,8 @@ def find_doomed(
     going = own | others
     masks = {"posts": own, "retweets": retweets, "copies": copies, "quoting": quoting & ~going}
     sizes = {name: int(mask.sum()) for name, mask in masks.items()}
-    return Doomed(Erasure(**sizes, duplicates=duplicates), going, retweets, gone, authors)
+    texts = take_texts(posts.texts, np.flatnonzero(going)).to_pylist()
+    return Doomed(Erasure(**sizes, duplicates=duplicates), going, retweets, gone, authors, texts)
 
 
 def erase(store: Store, posts: Posts, doomed: Doomed, models: Mapping[str, Cascade]) -> None:
@@ -160,7 +165,7 @@ def _forget_words(store: Store, posts: Posts, doomed: Doomed) -> None:
 
 
 def _forget_definitions(store: Store, posts: Posts, doomed: Doomed) -> None:
-    """Audits' copies of the definitions lose the same names, so that their answers still count."""
+    """Audits' copies of the definitions lose the same words, so that their answers still count."""
     for key, definition in store.rows("SELECT id, definition FROM classes"):
         if (cleaned := _unnamed(definition, posts, doomed)) != definition:
             store.write("UPDATE classes SET definition = ? WHERE id = ?", cleaned, key)
@@ -195,13 +200,18 @@ def without_erased(where: dict, posts: Posts, doomed: Doomed) -> dict:
 
 
 def _unnamed(text: str, posts: Posts, doomed: Doomed) -> str:
-    """Less each erased author's name, unless it is a word of some post that stays."""
+    """Less each erased post, quoted passage and author's name, unless a post that stays has it."""
+    pasted = [own for own in doomed.texts if own in text]
+    for passage in [*pasted, *_QUOTED.findall(text)]:
+        is_long = len(passage.split()) >= _PASSAGE
+        if is_long and _only_in(holding_term(posts.corpus, passage), doomed.going):
+            text = text.replace(passage, _NOBODY)
     for key in filter(None, author_keys(pl.Series(doomed.authors, dtype=pl.String))):
         name = rf"(?i)@?\b{re.escape(key)}\b"
         if not re.search(name, text):
             continue
         if not (search(posts.corpus, f'"{key}" OR "@{key}"', posts.texts) & ~doomed.going).any():
-            text = re.sub(name, "@erased", text)
+            text = re.sub(name, _NOBODY, text)
     return text
 
 

@@ -105,7 +105,7 @@ class Tombstones:
         return found
 
     def _without_stones(self, table: pl.DataFrame) -> pl.Series:
-        """The rows that are erased posts with no tombstone, only a digest of id, time and text."""
+        """The rows that format 1 erased. It kept only a digest of their id, time and text."""
         found = pl.repeat(False, len(table), eager=True)
         count = "SELECT (SELECT count(*) FROM erased_posts) - (SELECT count(*) FROM tombstones)"
         if self._store.value(count):

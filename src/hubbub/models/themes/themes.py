@@ -18,6 +18,9 @@ from hubbub.models.themes.atlas import Atlas, InSight
 from hubbub.models.themes.clusters import clusters_of
 from hubbub.models.themes.phrases import Telling, listed
 from hubbub.progress import Progress, quietly
+from hubbub.text.column import as_texts
+from hubbub.text.corpus import read_corpus
+from hubbub.text.search import search as searched
 
 if TYPE_CHECKING:
     import polars as pl
@@ -225,21 +228,25 @@ def find_themes(
     n: int = 20,
     seed: int = 0,
     *,
+    search: str = "",
     encoder: Folder = DEFAULT_ENCODER,
     cache: Folder = None,
     progress: Progress = quietly,
 ) -> Themes:
     """Sort posts into n themes by what they say. The same posts and seed give the same themes.
 
-    `encoder` and `cache` are as in `TextClassifier`.
+    With a `search`, the posts that it doesn't find get -1. `encoder` and `cache` are as in
+    `TextClassifier`.
 
     >>> texts = ["lost my bag", "bag lost again", "my bag is lost", "on hold", "on hold again"]
     >>> themes = find_themes(texts, n=2, encoder=None)
     >>> themes.labels.tolist(), themes[1].name
     ([0, 0, 0, 1, 1], 'on hold')
     """
-    checked_count(n)
-    return Themes(read_atlas(Pool(texts, seed), encoder, cache, progress), n)
+    n, texts = checked_count(n), as_texts(texts)
+    corpus = read_corpus(texts)
+    pool = Pool(texts, seed, corpus, rows=searched(corpus, search, texts) if search else None)
+    return Themes(read_atlas(pool, encoder, cache, progress), n)
 
 
 def read_atlas(
