@@ -138,6 +138,12 @@ def test_designs_are_those_of_statsmodels(ours, patsy):
     assert np.array(columns) == pytest.approx(np.array(sorted(map(tuple, reference.T))))
 
 
+@pytest.mark.parametrize("text", ["party * likes", "likes * party"])
+def test_a_level_times_a_number_is_no_level(text):
+    design = design_of(text)
+    assert design.is_level.tolist() == ["party" in x and "likes" not in x for x in design.names]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

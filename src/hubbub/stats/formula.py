@@ -71,6 +71,7 @@ class Design:
     matrix: np.ndarray  # (patterns, coefficients)
     patterns: np.ndarray  # (posts,) each post's row of the matrix.
     names: list[str]  # Of the coefficients, such as "party[T.Green]".
+    is_level: np.ndarray  # (coefficients,) whether it is of categories alone, and so has no unit.
 
 
 class Formula:
@@ -103,7 +104,9 @@ class Formula:
         from patsy import LookupFactor, ModelDesc, Term, dmatrix
 
         if not self.variables:
-            return Design(np.ones((1, 1)), np.zeros(posts, np.intp), ["Intercept"])
+            return Design(
+                np.ones((1, 1)), np.zeros(posts, np.intp), ["Intercept"], np.zeros(1, bool)
+            )
         self._check_size(values)
         distinct, patterns = _patterns(values)
         # Patsy reads categories row by row, so it gets each mix of them once, with every number 1.
@@ -118,11 +121,14 @@ class Formula:
         terms = [Term([factors[each.name] for each in term]) for term in self.terms]
         coded = dmatrix(ModelDesc([], terms), {each.name: each.to_numpy() for each in mixes})
         matrix, names = np.asarray(coded)[mix_of], coded.design_info.column_names
+        is_level = np.zeros(len(names), bool)
         for term, columns in zip(self.terms, map(coded.design_info.slice, terms), strict=True):
-            for name in (each.name for each in term if each.name in numbers):
+            amounts = [each.name for each in term if each.name in numbers]
+            is_level[columns] = bool(term) and not amounts
+            for name in amounts:
                 matrix[:, columns] *= distinct[name].to_numpy()[:, None]
         _check_rank(matrix, names)
-        return Design(matrix, patterns, names)
+        return Design(matrix, patterns, names, is_level)
 
     def _check_size(self, values: pl.DataFrame) -> None:
         widths = {each.name: each.n_unique() - 1 for each in values if each.dtype == pl.Enum}

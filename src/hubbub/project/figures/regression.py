@@ -120,9 +120,8 @@ def fit_model(figures: Figures, model: Model, zone: str) -> tuple[Regression, Ob
     columns = {"estimate": fit.estimate, "se": fit.se, "low": fit.low, "high": fit.high}
     table = pl.DataFrame({"term": design.names, **columns, "p_value": p_value})
     # Only levels are judged: a number's standard error depends on its unit.
-    is_level = pl.col("term").str.ends_with("]")
-    is_vague = is_level & (pl.col("se") > VAGUE_LOG_ODDS) & (model.family == "logistic")
-    basis = pl.when(is_vague).then(pl.lit(TOO_FEW)).otherwise(pl.lit(AUDITED))
+    is_vague = design.is_level & (fit.se > VAGUE_LOG_ODDS) & (model.family == "logistic")
+    basis = pl.Series(np.where(is_vague, TOO_FEW, AUDITED))
     posts = figures.collection.posts
     found = Regression(
         coefficients=table.with_columns(basis=basis),
