@@ -88,7 +88,7 @@ class ActiveLearner:
         self._options = {"encoder": encoder, "cache": cache, "background": background}
         self._unread = Study(self._pool)
         self._catching_up = CatchingUp() if background else None
-        self._fitted: Fitting | None = None
+        self._last_fitting: Fitting | None = None
         self._phrase_counts: dict[Phrase, int] = {}
         self._earlier = EarlierModels()
 
@@ -176,8 +176,8 @@ class ActiveLearner:
         if self.query == "random" or not lesson or len(self.classes) < 2 or not n:
             return random_posts(self._pool, closed, among, n).tolist()
         now = self._fitting()
-        rows = chosen_posts(self.query, now.guide(), now.study, lesson, closed, among, asked, n)
-        return rows.tolist()
+        guide = now.guide()  # Calls the method's `fit`, the first time for this lesson.
+        return chosen_posts(self.query, guide, now.study, lesson, closed, among, asked, n).tolist()
 
     def next_words(self, n: int = 7, among: np.ndarray | None = None) -> dict[Any, list[str]]:
         """For each class, up to n words that seem to point to it. `among` is as above."""
@@ -192,16 +192,16 @@ class ActiveLearner:
     # The model
 
     def _fitting(self) -> Fitting:
-        """The models of the lesson as it stands. A new label or a better study starts afresh."""
+        """The lesson's models, each fitted when first asked for. A new label or study resets it."""
         if not self.classes:
             raise HubbubError("There are no classes yet. Name two or more.")
-        lesson, now = self.lesson(), self._fitted
+        lesson, now = self.lesson(), self._last_fitting
         # Until something is taught, nothing need wait for the encoder.
         study = self._preparation.study() if lesson else self._unread
         if now is None or now.lesson is not lesson or now.study is not study:
             method = self._method
             fit = method.fit if lesson and len(self.classes) > 1 else fit_nothing
-            now = self._fitted = Fitting(fit, study, lesson, is_slow=method.slows_with_labels)
+            now = self._last_fitting = Fitting(fit, study, lesson, is_slow=method.slows_with_labels)
         return now
 
     def scorer(self) -> TextPredictor:

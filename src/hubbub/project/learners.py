@@ -35,7 +35,7 @@ class LearnerCache:
         return predictor
 
     def latest_predictor(self, outline: Outline, learner: ActiveLearner) -> TextPredictor:
-        """For a round, which waits for no fit, and can do without the encoder."""
+        """For a round, which waits for no long fit, and can do without the encoder."""
         predictor = learner.latest_scorer()
         if predictor.about.get("encoder"):
             self._note_encoder(outline, predictor)

@@ -146,16 +146,20 @@ class Teaching:
             fields = (outline, pool, standing, taught, self.collection.hidden_texts())
             yield self.memo.get("moment", fields, lambda: Moment(*fields))
 
-    def _learner(self, now: Moment) -> ActiveLearner:
+    def _taught_learner(self, now: Moment) -> ActiveLearner:
         """The pool's learner, given every label so far. It refits when it is next asked."""
-        learner = self._learners.for_pool(now.outline, now.pool)
-        self.memo.get("labels", (learner, now), lambda: learner.set_labels(*now.named_labels()))
+        learner = self._learners.for_pool(now.outline, now.pool)  # Kept until the pool changes.
+
+        def teach() -> None:
+            learner.set_labels(*now.named_labels())  # Audit posts go in as skipped.
+
+        self.memo.get("labels", (learner, now), teach)  # Once for each change in the log.
         learner.define(now.taught.definitions)
         return learner
 
-    def _fitted(self, now: Moment, *, or_earlier: bool = False) -> TextPredictor:
+    def _predictor(self, now: Moment, *, or_earlier: bool = False) -> TextPredictor:
         """The learner's model. One that only a new label would change is kept for next time."""
-        learner, learners = self._learner(now), self._learners
+        learner, learners = self._taught_learner(now), self._learners
         is_final = learner.encoder_status.state in ("ready", "off")
         is_final &= not (or_earlier and learner.is_behind)
         model_of = learners.latest_predictor if or_earlier else learners.predictor
@@ -168,24 +172,27 @@ class Teaching:
     def learner(self) -> Iterator[ActiveLearner]:
         """It is this thread's until the block ends."""
         with self.current() as now:
-            yield self._learner(now)
+            yield self._taught_learner(now)
 
     @contextmanager
     def asking(self) -> Iterator[ActiveLearner]:
         """The same for choosing questions, which needn't wait after a post is sent back."""
         with self.current(roughly=self.pools.is_only_corrected()) as now:
-            yield self._learner(now)
+            yield self._taught_learner(now)
 
     # The learner chooses the next round
 
     def round(self, showing: Sequence[int], asker: str, who: str) -> Round:
-        """Posts other than those that the asker is `showing`, or that another asker holds."""
+        """Posts other than those that the asker is `showing`, or that another asker holds.
+
+        Choosing the posts reads the log and refits. The rest is asked of that same fit.
+        """
         showing = list(map(self.collection.posts.checked, showing))
         with self._lock:
             posts = self.next_posts(FRESH_POSTS, showing + self.handouts.to_others(asker), who)
             self.handouts.hand(asker, showing + posts)
         with self.current(roughly=self.pools.is_only_corrected()) as now:
-            learner, taught = self._learner(now), now.taught
+            learner, taught = self._taught_learner(now), now.taught
             is_behind = learner.is_behind  # Asked first: the fit may end before the round does.
             readable = readable_by(self.collection, who)
             words = learner.next_words(SUGGESTED_WORDS, readable) if taught else {}
@@ -193,7 +200,7 @@ class Teaching:
             return Round(
                 outline=now.outline,
                 taught=taught,
-                predictor=self._fitted(now, or_earlier=True) if taught else None,
+                predictor=self._predictor(now, or_earlier=True) if taught else None,
                 posts=posts,
                 words=words,
                 word_counts=dict(zip(listed, learner.word_counts(listed), strict=True)),
@@ -229,7 +236,7 @@ class Teaching:
     def state(self, *, roughly: bool = False) -> State:
         """With the model as it is at this moment. After `wait`, that is the final one."""
         with self.current(roughly) as now:
-            own = (self._kept.of(now) or self._fitted(now)) if now.taught else None
+            own = (self._kept.of(now) or self._predictor(now)) if now.taught else None
             models = (self.collection.posts, now.pool, own, self.outside.filled_column(now))
             predictions = self.memo.get("predictions", models, lambda: Predictions(*models))
             hidden = self.collection.hidden()
@@ -248,7 +255,7 @@ class Teaching:
         if not self.has_model():
             return None
         with self.current() as now:
-            own = self._learner(now) if now.taught and not self._kept.of(now) else None
+            own = self._taught_learner(now) if now.taught and not self._kept.of(now) else None
             return encoder_at_work(own, self.outside.filler(now))
 
     def wait(self) -> None:

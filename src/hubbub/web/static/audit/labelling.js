@@ -2,6 +2,7 @@
 // the server; once the outbox is empty it takes the server's word for what is left.
 
 import { latest, pageId, post } from "../lib/api.js";
+import { keyOf, onClassKeys, onSaveKeys } from "../lib/class-keys.js";
 import { ask, toast } from "../lib/dialogs.js";
 import { button, fill, h, meter } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
@@ -9,7 +10,7 @@ import { onKeys } from "../lib/keys.js";
 import { afterSaving, outbox } from "../lib/outbox.js";
 import { postDetails, postText } from "../lib/posts.js";
 import { findTask, go } from "../lib/project.js";
-import { keyOf, onClassKeys, onSaveKeys, saveButtons, ticksById, tickSheet } from "../lib/ticks.js";
+import { saveButtons, ticksById, tickSheet } from "../lib/ticks.js";
 import { undoControls } from "../lib/undo.js";
 
 const WAITING_MILLISECONDS = 3000;

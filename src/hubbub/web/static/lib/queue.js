@@ -10,7 +10,7 @@ import { findTask } from "./project.js";
 /** `drawCard(card)` draws the first of the `onScreen` posts. */
 export function postQueue(task, onScreen, drawCard, signal) {
   const element = h(".stack.queue", h(".card.loading", h("p.muted", "Reading the posts…")));
-  const answered = new Map(); // Post → the round during which it was answered.
+  const answered = new Map(); // Post → the first round that knows its answer. An earlier one may offer it again.
   let cards = [];
   let wanted = []; // Brought back by an undo; their cards come with the next round.
   let holds = 0; // While there are any, the first post may be about to change.
@@ -56,7 +56,7 @@ export function postQueue(task, onScreen, drawCard, signal) {
     /** Returns its card, if it was in the queue. */
     removeAndShowNext(post) {
       const dropped = cards.find((card) => card.post === post);
-      answered.set(post, Infinity);
+      answered.set(post, Infinity); // No round knows yet.
       cards = cards.filter((card) => card !== dropped);
       wanted = wanted.filter((other) => other !== post);
       if (dropped) draw();

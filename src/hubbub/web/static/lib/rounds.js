@@ -2,13 +2,14 @@
 // the server has every answer, a new round refills the queue from the model that has learnt them.
 
 import { newId, pageId, post } from "./api.js";
+import { onClassKeys, onSaveKeys } from "./class-keys.js";
 import { modal, toast } from "./dialogs.js";
 import { button, h } from "./dom.js";
 import { onKeys, onNumbers } from "./keys.js";
 import { isSaving, outbox, postUntilSaved } from "./outbox.js";
 import { findTask, go, loadProject } from "./project.js";
 import { postQueue } from "./queue.js";
-import { onClassKeys, onSaveKeys, ticksById, tickSheet } from "./ticks.js";
+import { ticksById, tickSheet } from "./ticks.js";
 import { undoHistory } from "./undo.js";
 
 // The post being asked about, and three to come. They keep their places, so a label can first change
@@ -24,7 +25,7 @@ export function startRounds(task, page, signal) {
   const queue = postQueue(task, ON_SCREEN, page.drawCard, signal);
   const history = undoHistory(task, queue, { save, refresh, onRevised: page.onRevised }, signal);
 
-  // 1. A key becomes an answer about the first post in the queue.
+  // 1. A class's key becomes an answer about the first post in the queue.
   const suggested = postActions(task, tickSheet(), queue.first, (body) => queue.first() && answer({ ...body, post: queue.first().post }));
   const current = () => page.otherActions() ?? suggested;
   onClassKeys(() => task, (position) => current().label?.(position), signal);
@@ -49,7 +50,8 @@ export function startRounds(task, page, signal) {
   outbox.addEventListener("change", ({ detail }) => !detail.trouble && queue.isRunningLow() && refresh(), { signal });
   addEventListener("focus", refresh, { signal }); // Someone may have changed the task meanwhile.
 
-  // 4. The round's posts replace those that wait off screen. One round covers any number of answers.
+  // 4. The round's fresh posts replace those that wait off screen, so the next key brings the first
+  //    of them on. One round covers any number of answers.
   let isAsking = false;
   let isDue = false;
   async function refresh() {

@@ -1,12 +1,12 @@
 // Starting a task, and changing its name, pool and method.
 
 import { call, changed, get, latest, post, upload } from "../lib/api.js";
+import { keyOf } from "../lib/class-keys.js";
 import { ask, attempts, chooseFiles, toast } from "../lib/dialogs.js";
 import { button, field, fill, h, select } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { languagesDialog } from "../lib/languages.js";
 import { go, lineage, project } from "../lib/project.js";
-import { keyOf } from "../lib/ticks.js";
 import { outsideChooser } from "./outside.js";
 import { speedChooser } from "./speeds.js";
 

@@ -1,9 +1,10 @@
 // One post on the Teach page: its words coloured by their pull, and the buttons that label it.
 
+import { keyOf } from "../lib/class-keys.js";
 import { button, h } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
 import { postDetails, postText, selectedWords } from "../lib/posts.js";
-import { keyOf, saveButtons } from "../lib/ticks.js";
+import { saveButtons } from "../lib/ticks.js";
 import { wordDialog } from "./word.js";
 
 const FAINTEST = 0.25; // Of the strongest pull in the post; weaker words aren't coloured.

@@ -1,8 +1,8 @@
 // A column for each class: its share, its words, and words that may belong to it.
 
+import { keyOf } from "../lib/class-keys.js";
 import { button, fill, h, meter } from "../lib/dom.js";
 import { count, counted, percent } from "../lib/format.js";
-import { keyOf } from "../lib/ticks.js";
 import { classDialog } from "../tasks/class-form.js";
 import { wordDialog } from "./word.js";
 

@@ -1,11 +1,11 @@
 // A word or phrase in context, and the choice of its class.
 
 import { get } from "../lib/api.js";
+import { keyOf, onClassKeys } from "../lib/class-keys.js";
 import { modal } from "../lib/dialogs.js";
 import { button, fill, h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { postText } from "../lib/posts.js";
-import { keyOf, onClassKeys } from "../lib/ticks.js";
 
 const AROUND = 24; // Pieces of a post kept on each side of the word.
 
