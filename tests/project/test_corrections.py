@@ -426,3 +426,13 @@ def test_an_export_with_two_texts_is_previewed_as_it_is_read(fresh, write):
         "a later post",
         datetime(2024, 3, 16, tzinfo=UTC),
     )
+
+
+def test_the_text_column_stays_though_only_its_duplicates_could_be_drawn(fresh, write, rows):
+    for name, part in [("a.csv", rows[:50]), ("b.csv", rows[50:100])]:
+        fresh.add_posts(write(name, part.with_columns(title=rows["text"][:50])), text="title")
+    fresh.audit(fresh.add_task("Opinion", ["against", "for"])).draw(20)
+    with pytest.raises(HubbubError, match="have been audited"):
+        fresh.change_import("b.csv", text="text")
+    fresh.add_posts(write("c.csv", rows[100:].with_columns(title="district")), text="title")
+    assert "the text of 100 posts changed" in fresh.change_import("c.csv", text="text")[0]

@@ -131,6 +131,12 @@ def read_snapshot(store: Store, batch: int) -> Mapping[str, np.ndarray]:
     return unpacked(blob)
 
 
+def posts_drawn_from(store: Store) -> int:
+    """How many posts the project had at the last draw of any audit."""
+    last = store.value("SELECT max(batch) FROM audit_snapshots")
+    return len(read_snapshot(store, last)["units"]) if last else 0
+
+
 def snapshot_size(store: Store, batch: int) -> int:
     """In bytes as stored, which is known without reading it."""
     return store.value("SELECT length(arrays) FROM audit_snapshots WHERE batch = ?", batch)

@@ -12,7 +12,7 @@ from hubbub.files.cells import stack
 from hubbub.files.posts import Choices, PostFile, open_posts
 from hubbub.files.reading import DATE_ORDER, still_standing
 from hubbub.plurals import counted
-from hubbub.store import history
+from hubbub.store import audits, history
 from hubbub.store.correcting import refuse_if_marked
 from hubbub.store.database import Store
 from hubbub.store.history import PastImport
@@ -112,8 +112,8 @@ def _with_roles(
 
 
 def _refuse_if_audited(store: Store, parts: Sequence[Part]) -> None:
-    drawn = "SELECT 1 FROM audit_draws WHERE post >= ? AND post < ?"
-    if store.value(drawn, parts[0].first_post, parts[-1].span.stop):
+    """Drawn or not, a post is in an audit's population, where it is one with its duplicates."""
+    if parts[0].first_post < audits.posts_drawn_from(store):
         raise HubbubError(
             "These texts have been audited, and the answers would not hold for others. "
             "Import the other column into a new project."
