@@ -4,6 +4,7 @@ import pytest
 
 from hubbub import Filter, HubbubError, Project
 from hubbub.cli.findings import predictions
+from hubbub.encoders.sentence import Encoder
 from hubbub.project.demo import demo_posts
 from hubbub.store.encoders import taught_with
 
@@ -219,3 +220,51 @@ def test_the_command_asks_for_no_model_while_it_holds_the_store(task_with):
     project.add_task("Below", CLASSES, where=Filter(classes={"Opinion": "for"}))
     predictions(project.path, ["llm"], task="Below")  # The fixture `lock_order` is the judge.
     assert project.task("Below").predictions_report().predicted == task.counts()["for"]
+
+
+def test_an_erasure_takes_a_cell_that_was_given_a_meaning(
+    project, task, finish_audit, made_up, everything_in
+):
+    post, stray = 5, "As it says zqsecret, I would call this: for"
+    llm = pl.when(post == ROW).then(pl.lit(stray)).when(ROW < 9).then(pl.lit("pro"))
+    project.add_columns(made_up.select("id", llm=llm.otherwise("meant")))
+    task.use_predictions("llm", spellings={stray: "for", "pro": "for"})
+    finish_audit(30)
+    project.erase(posts=[post, post + 1], duplicates=False)
+    assert b"zqsecret" not in everything_in(project)
+    assert task.predictions_report().unread == 0
+    assert not project.audit(task).status().taught_since
+
+
+def test_a_multi_label_tasks_columns_follow_its_classes(task_with):
+    lists = pl.when(ROW % 2 == 0).then(pl.lit('["late", "bag"]')).otherwise(pl.lit('["food"]'))
+    project, _ = task_with(POSTS[:40], llm=lists, p=pl.lit(0.3), q=pl.lit(0.3), r=pl.lit(0.9))
+    listed = project.add_task("Listed", ["late", "bag", "food"], multilabel=True)
+    listed.use_predictions("llm")
+    listed.remove_class("bag")
+    assert listed.predictions_report().predicted == 40
+    assert listed.counts() == {"late": 20, "food": 20}
+
+    rated = project.add_task("Rated", ["late", "bag", "food"], multilabel=True)
+    rated.use_predictions({"late": "p", "bag": "q", "food": "r"})
+    rated.merge_class("bag", "late")
+    rated.add_class("crew")
+    assert rated.counts() == {"late": 0, "food": 40, "crew": 0}
+    assert "It gives no post the class late or crew." in str(rated.predictions_report())
+
+
+def test_a_draw_has_the_encoder_read_nothing_outside_the_pool(tmp_path, tiny, monkeypatch):
+    read, post_vectors = [], Encoder.post_vectors
+
+    def noting(self, texts, *arguments, **options):
+        read.extend(texts)
+        return post_vectors(self, texts, *arguments, **options)
+
+    monkeypatch.setattr(Encoder, "post_vectors", noting)
+    with Project(tmp_path / "town.hubbub", encoder=str(tiny)) as project:
+        project.add_posts(POSTS[:600].with_columns(early=ROW < 200), text="text")
+        pool = Filter(columns={"early": ["true"]})
+        task = project.add_task("Opinion", CLASSES, where=pool, accurate=True)
+        task.use_predictions("meant")
+        project.audit().draw(20)
+    assert read and set(read) <= set(POSTS["text"][:200])

@@ -62,6 +62,10 @@ class Link(ABC):
     def pooled(self, variances: np.ndarray) -> np.ndarray:
         """The classes' variances, as one where their scores share a scale."""
 
+    @abstractmethod
+    def merged(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """From two classes' probabilities, that of a class made of both."""
+
 
 class Softmax(Link):
     """The classes compete, and a decision is a class's position.
@@ -116,6 +120,9 @@ class Softmax(Link):
     def pooled(self, variances: np.ndarray) -> np.ndarray:
         return variances.mean()
 
+    def merged(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return first + second
+
 
 class Logistic(Link):
     """Each score is the log-odds of its own class, and a decision is a row of 0 and 1.
@@ -164,6 +171,9 @@ class Logistic(Link):
 
     def pooled(self, variances: np.ndarray) -> np.ndarray:
         return variances
+
+    def merged(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.maximum(first, second)  # So a post has it exactly if it had either.
 
 
 SOFTMAX, LOGISTIC = Softmax(), Logistic()

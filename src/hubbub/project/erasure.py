@@ -121,17 +121,19 @@ def _erase(
         models = {
             name: _forgetting(frozen.thaw(store, name), posts, doomed, *read) for name in names
         }
+        before = _outside_checksums(store, posts)
         erasure.erase(store, posts, doomed, models)
-        _keep_outside_models(store, posts, Posts(list_parts(store), collection.cache))
+        after = _outside_checksums(store, Posts(list_parts(store), collection.cache))
+        # To an audit, an outside model that has lost some posts' cells is still the same model.
+        for task_id in before:
+            audits.follow_checksums(store, task_id, before[task_id], after[task_id])
     return doomed
 
 
-def _keep_outside_models(store: Store, before: Posts, after: Posts) -> None:
-    """To an audit, an outside model that has lost some posts' cells is still the same model."""
-    for outline in [*read_outlines(store), *read_outlines(store, removed=True)]:
-        if model := outside_model(store, outline.id):
-            old, new = checksums_of(before, model), checksums_of(after, model)
-            audits.follow_checksums(store, outline.id, old, new)
+def _outside_checksums(store: Store, posts: Posts) -> dict[int, list[int]]:
+    outlines = [*read_outlines(store), *read_outlines(store, removed=True)]
+    models = {outline.id: outside_model(store, outline.id) for outline in outlines}
+    return {task_id: checksums_of(posts, model) for task_id, model in models.items() if model}
 
 
 def _doomed(

@@ -11,6 +11,7 @@ import polars as pl
 from hubbub.bulk.cascade import Cascade
 from hubbub.files.cells import frame_of
 from hubbub.files.columns.numbers import within
+from hubbub.files.labels.classes import class_key
 from hubbub.store import exclusions, frozen, identity
 from hubbub.store.database import Store
 from hubbub.store.embedded import blanked, scrub
@@ -114,6 +115,7 @@ def erase(store: Store, posts: Posts, doomed: Doomed, models: Mapping[str, Casca
         _forget_filters(store, posts, doomed)
         _forget_words(store, posts, doomed)
         _forget_definitions(store, posts, doomed)
+        _forget_spellings(store, posts, going)
         put_parts(store, rewritten)
         gone.save()
         store.set(UNFINISHED, "yes")
@@ -176,6 +178,23 @@ def _forget_definitions(store: Store, posts: Posts, doomed: Doomed) -> None:
             while store.value("SELECT id FROM audit_schemes WHERE definitions = ?", text):
                 text += " "  # Two can now read alike, and the column is unique.
             store.write("UPDATE audit_schemes SET definitions = ? WHERE id = ?", text, key)
+
+
+def _forget_spellings(store: Store, posts: Posts, going: np.ndarray) -> None:
+    """A cell that was given a meaning can be anything, such as an LLM's quoting of the post."""
+    names = {class_key(name) for (name,) in store.rows("SELECT name FROM classes")}
+    for key, column, saved in store.rows("SELECT id, class_column, classes FROM outside_models"):
+        if column not in posts.columns:
+            continue
+        cells, meanings = posts.column(column), json.loads(saved)
+        if forgotten := _cell_keys(cells, going) & meanings.keys() - names:
+            forgotten -= _cell_keys(cells, ~going)
+            kept = json.dumps({cell: of for cell, of in meanings.items() if cell not in forgotten})
+            store.write("UPDATE outside_models SET classes = ? WHERE id = ?", kept, key)
+
+
+def _cell_keys(cells: pl.Series, chosen: np.ndarray) -> set[str]:
+    return set(map(class_key, cells.filter(chosen).drop_nulls().unique()))
 
 
 def without_erased(where: dict, posts: Posts, doomed: Doomed) -> dict:

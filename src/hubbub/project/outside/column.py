@@ -12,6 +12,7 @@ import polars as pl
 from hubbub.errors import HubbubError
 from hubbub.files.columns.numbers import as_numbers
 from hubbub.files.labels.classes import class_key, class_lists
+from hubbub.models.arrays import indicators
 from hubbub.models.outside import GAP, OutsidePredictor
 from hubbub.store.outline import Outline, checked_name
 from hubbub.store.outside import OutsideModel
@@ -42,6 +43,7 @@ class PredictionsReport:
     empty: int
     unread: int  # Posts whose cell is no class, or no probability.
     strays: list[Stray]  # The commonest such cells.
+    unused: list[str]  # Classes that it gives to no post, as when they were added after it ran.
 
     def __str__(self) -> str:
         lines = [f"{self.model} predicts {self.predicted:,} of {self.posts:,} posts."]
@@ -52,6 +54,8 @@ class PredictionsReport:
             lines.append(f"Cells that could not be read: {self.unread:,}, such as {examples}.")
         if self.predicted < self.posts:
             lines.append("Hubbub learns from the others, and predicts those posts itself.")
+        if self.unused:
+            lines.append(f"It gives no post the class {' or '.join(self.unused)}.")
         return " ".join(lines)
 
 
@@ -80,9 +84,14 @@ class Column:
 
         strays = [Stray(cell, n, nearest(cell)) for cell, n in commonest[:STRAYS_SHOWN].iter_rows()]
         posts, missing = int(pool.sum()), int(gaps.sum())
-        return PredictionsReport(
-            self.model.name, posts, posts - missing, missing - len(unread), len(unread), strays
-        )
+        counts = posts, posts - missing, missing - len(unread), len(unread)
+        return PredictionsReport(self.model.name, *counts, strays, self._unused(pool))
+
+    def _unused(self, pool: np.ndarray) -> list[str]:
+        model = self.predictor
+        said = model.link.decisions(model.table[np.unique(model.codes[pool & self.given])])
+        uses = indicators(said, len(model.classes)).sum(axis=0)
+        return [name for name, count in zip(model.classes, uses, strict=True) if not count]
 
     def sample(self, posts: Posts, pool: np.ndarray, most: int = MOST_LEARNT) -> np.ndarray:
         """Up to so many of the pool's distinct texts that it predicts."""
@@ -164,7 +173,8 @@ def _cells(posts: Posts, name: str) -> pl.Series:
 def _read_classes(
     posts: Posts, outline: Outline, model: OutsideModel
 ) -> tuple[np.ndarray, np.ndarray, pl.Series]:
-    ids = {class_key(entry.name): entry.id for entry in outline.classes} | model.classes
+    ids = {class_key(entry.name): entry.id for entry in outline.retired + outline.classes}
+    ids |= model.classes
     positions = {key: outline.position(class_id) for key, class_id in ids.items()}
     cells = _cells(posts, model.columns[0])
     values = cells.drop_nulls().unique(maintain_order=True)
@@ -176,8 +186,10 @@ def _read_classes(
             blank.append(value)
             continue
         names = [value] if class_key(value) in positions else listed
-        found = [positions.get(class_key(name)) for name in names]
-        if None not in found and (outline.multilabel or len(found) == 1):
+        if not all(class_key(name) in positions for name in names):
+            continue
+        found = [positions[class_key(name)] for name in names]  # None for a removed class.
+        if outline.multilabel or (len(found) == 1 and found != [None]):
             rows[value] = len(table)
             table.append([at in found for at in range(len(outline.classes))])
     codes = cells.replace_strict(rows, default=GAP, return_dtype=pl.Int32).fill_null(GAP)
@@ -197,7 +209,8 @@ def _read_probabilities(
         cells = _cells(posts, column)
         numbers = as_numbers(cells)
         is_probability = numbers.is_between(0, 1 + 1e-6).fill_null(False)
-        table[:, position] += numbers.set(~is_probability, None).to_numpy()
+        own = numbers.set(~is_probability, None).to_numpy()
+        table[:, position] = outline.link.merged(table[:, position], own)
         unread = unread.fill_null(cells.set(is_probability, None))
         is_named[position] = True
     if outline.multilabel:

@@ -9,8 +9,9 @@ import polars as pl
 
 from hubbub.errors import HubbubError
 from hubbub.models.arrays import indicators, lowest
-from hubbub.models.predictor import TextPredictor
+from hubbub.models.predictor import Predictor, TextPredictor
 from hubbub.project.learners import encoder_at_work, pause_for
+from hubbub.project.state import within_pool
 from hubbub.project.teaching import Teaching
 
 MOST_COMPARED = 20_000
@@ -21,7 +22,7 @@ FEWEST_TO_RIVAL = 50  # With fewer labelled posts and words, its own model loses
 class Rival:
     """Hubbub's own model, to set beside an outside one."""
 
-    predictor: TextPredictor
+    predictor: Predictor
     learnt: np.ndarray  # The posts whose outside label it learnt, if it is the student.
 
     @property
@@ -36,9 +37,12 @@ def rival_of(teaching: Teaching) -> Rival | None:
     if (column := state.predictions.outside) is None:
         return None
     if own and len(taught.posts) + len(taught.words) >= FEWEST_TO_RIVAL:
-        return Rival(own, np.zeros(0, np.int64))
-    student = final_student(teaching)
-    return None if student is None else Rival(student, column.sample(state.posts, state.pool))
+        model, learnt = own, np.zeros(0, np.int64)
+    elif student := final_student(teaching):
+        model, learnt = student, column.sample(state.posts, state.pool)
+    else:
+        return None
+    return Rival(within_pool(model, state.posts, state.pool), learnt)
 
 
 def final_student(teaching: Teaching) -> TextPredictor | None:

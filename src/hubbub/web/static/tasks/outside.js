@@ -41,7 +41,8 @@ export async function outsideChooser(task) {
     if (report.error) return fill(found, report.error.message);
     const gaps = [report.empty && counted(report.empty, "empty cell"), report.unread && `${count(report.unread)} that can't be read`].filter(Boolean);
     const rest = gaps.length ? `, with ${gaps.join(" and ")}. Hubbub learns from the others, and predicts those itself` : "";
-    fill(found, `It predicts ${count(report.predicted)} of ${counted(report.posts, "post")}${rest}.`);
+    const unused = report.predicted && report.unused.length ? ` It gives no post the class ${report.unused.join(" or ")}.` : "";
+    fill(found, `It predicts ${count(report.predicted)} of ${counted(report.posts, "post")}${rest}.${unused}`);
     if (source.value !== PROBABILITIES) strays.append(...report.strays.filter(({ value }) => !listed.has(value)).map(strayLine));
   }
 
