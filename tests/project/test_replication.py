@@ -139,6 +139,8 @@ def test_what_could_identify_people_or_lose_files_is_refused(project, tmp_path):
         with pytest.raises(HubbubError, match="could identify people"):
             project.export_replication(tmp_path / "new", columns=[column])
     assert not (tmp_path / "new").exists()
+    project.export_replication(tmp_path / "folder", by="author")
+    assert "author is left out" in (tmp_path / "folder" / "remarks.txt").read_text("utf-8")
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(HubbubError, match="holds other things"):
         project.export_replication(tmp_path)

@@ -164,9 +164,12 @@ def check_folder(folder: Path) -> list[str]:
 
 
 def write_folder(
-    folder: Path, data: list[DataFile], tables: dict[str, list[dict[str, Any]]], methods: list[str]
+    folder: Path,
+    data: list[DataFile],
+    tables: dict[str, list[dict[str, Any]]],
+    texts: dict[str, list[str]],
 ) -> list[str]:
-    """`tables` are the rows of the small files, by name. Returns the names of all files."""
+    """`tables` have the rows, and `texts` the paragraphs, of small files. Returns all names."""
     earlier, own = check_folder(folder), files("hubbub.report") / "replication_files"
     tables = tables | {"columns": [row for file in data for row in file.described()]}
     contents: dict[str, Iterable[pl.DataFrame] | str] = {
@@ -177,7 +180,7 @@ def write_folder(
             if rows
         },
         **{name: (own / source).read_text(encoding="utf-8") for name, source in SCRIPTS.items()},
-        "methods.txt": "\n\n".join(methods) + "\n",
+        **{f"{name}.txt": "\n\n".join(text) + "\n" for name, text in texts.items() if text},
     }
     manifest = {
         "written": datetime.now(UTC).isoformat(timespec="seconds"),

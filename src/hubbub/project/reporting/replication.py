@@ -62,8 +62,9 @@ def write_replication(
             for name, kind in figures_for(each).items()
             if name not in REBUILT and any(kind.exhibits(each))
         ]
-    write_folder(folder, data, tables, paragraphs)
-    return left_out + statements.remarks(bases)
+    remarks = left_out + statements.remarks(bases)
+    write_folder(folder, data, tables, {"methods": paragraphs, "remarks": remarks})
+    return remarks
 
 
 def _list_task(
