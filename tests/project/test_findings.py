@@ -329,6 +329,16 @@ def test_an_author_is_one_person_however_the_name_is_written(tmp_path):
             project.exclude(author=posts["author"][0])
             answer_all(project, posts, 150)
             fitted = project.regress("Opinion", "against ~ hour", cluster="author")
-            found.append((project.shares(count="authors"), fitted, project.matching().sum()))
+            shares = pl.concat([project.shares(count="authors"), project.shares(by="author")])
+            found.append((shares.drop("group"), fitted, project.matching().sum()))
     assert found[0][0].equals(found[1][0]) and found[0][1].equals(found[1][1])
     assert found[0][2] == found[1][2] == (posts["author"] != posts["author"][0]).sum()
+
+
+def test_spaces_round_a_cell_make_no_other_group(tmp_path):
+    posts = made_up(300)
+    padded = pl.when(pl.int_range(pl.len()) % 3 == 0).then(pl.col("district") + " ")
+    with start(tmp_path, posts.with_columns(district=padded.otherwise("district"))) as project:
+        assert set(project.shares(by="district")["group"]) == set(posts["district"])
+        harbour = Filter(columns={"district": ["Harbour"]})
+        assert project.matching(harbour).tolist() == (posts["district"] == "Harbour").to_list()

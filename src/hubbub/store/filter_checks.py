@@ -8,6 +8,7 @@ import polars as pl
 
 from hubbub.errors import HubbubError
 from hubbub.files.columns.numbers import as_numbers
+from hubbub.models.columns import one_of
 from hubbub.store.filters import Filter
 from hubbub.store.posts import Posts
 from hubbub.text.query import parse
@@ -42,10 +43,10 @@ def checked_filter(posts: Posts, where: Filter) -> Filter:
 
 def _check_values(name: str, values: Sequence[str], held: pl.Series) -> None:
     """Where some of the values are there, the filter still means something: then it only warns."""
-    found = set(held.filter(held.is_in(list(values))))
+    found = set(held.filter(one_of(held, values)))
     if not values:
         raise HubbubError(f"Name at least one value of {name}.")
-    if missing := [value for value in values if value not in found]:
+    if missing := [value for value in values if value.strip() not in found]:
         message = f"No post has {name} {missing[0]!r}. {_nearest(missing[0], held)}"
         if not found:
             raise HubbubError(message)
@@ -53,7 +54,7 @@ def _check_values(name: str, values: Sequence[str], held: pl.Series) -> None:
 
 
 def _nearest(value: str, held: pl.Series) -> str:
-    key, keys = value.strip().lower(), held.str.strip_chars().str.to_lowercase()
+    key, keys = value.strip().lower(), held.str.to_lowercase()
     near = held.filter(keys == key).to_list()
     if not near and key:
         written = dict(zip(keys.head(MOST_COMPARED), held, strict=False))

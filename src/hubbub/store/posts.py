@@ -1,6 +1,6 @@
 """Every post of a project. A post's key is its row in all of these arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -125,22 +125,22 @@ class Posts:
         return pl.concat(pieces, rechunk=True).replace("", None).alias(name)
 
     def coded(self, name: str) -> Coded:
-        """The same, in the form that filters and counts need."""
+        """The same, in the form that filters and counts need. Spaces round a cell don't count."""
         if name == LANGUAGE_COLUMN and name not in self.columns:
             return self._languages
         if name not in self._coded:
-            self._coded[name] = _code(self.column(name))
+            self._coded[name] = _code(self.column(name), lambda cells: cells.str.strip_chars())
         return self._coded[name]
 
     @cached_property
     def coded_authors(self) -> Coded:
         """One code for each person, named as first met: "@Bob" and "bob" are one."""
-        spellings, codes = _code(self._author_names)
-        keys, people = _code(author_keys(spellings))
-        if len(keys) < len(spellings):
-            codes = people[codes]
-        names = spellings.gather(np.unique(people, return_index=True)[1])
-        return Coded(names.set(keys == "", ""), codes)
+        return _code(self._author_names, author_keys)
+
+    def categories(self, name: str) -> Coded:
+        """A column as figures group by it. The one that names the authors is coded as they are."""
+        read_from = {part.roles()["author"] for part in self.parts if name in part.schema()}
+        return _code(self.column(name), author_keys) if read_from == {name} else self.coded(name)
 
     def by_authors(self, names: Sequence[str]) -> np.ndarray:
         """A mask of their posts, however each name is written."""
@@ -249,9 +249,16 @@ def _series(name: str, array: pa.Array) -> pl.Series:
     return pl.Series(name, SimpleNamespace(__arrow_c_array__=array.__arrow_c_array__))
 
 
-def _code(column: pl.Series | pa.LargeStringArray) -> Coded:
-    coded = as_texts(column).dictionary_encode()
-    return Coded(pl.Series(coded.dictionary), coded.indices.to_numpy())
+def _code(column: pl.Series | pa.LargeStringArray, key: Callable[[pl.Series], pl.Series]) -> Coded:
+    """Cells with the same `key` are one value, which is written as it was first met."""
+    cells = as_texts(column).dictionary_encode()
+    spellings, codes = pl.Series(cells.dictionary), cells.indices.to_numpy()
+    keys = key(spellings)
+    if keys.equals(spellings):
+        return Coded(spellings, codes)
+    merged = as_texts(keys).dictionary_encode().indices.to_numpy()
+    values = spellings.str.strip_chars().set(keys == "", "").filter(keys.is_first_distinct())
+    return Coded(values, merged[codes])
 
 
 def _as_text(part: Part, name: str) -> pl.Series:

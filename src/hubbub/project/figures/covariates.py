@@ -9,7 +9,7 @@ import polars as pl
 from hubbub.errors import HubbubError
 from hubbub.files.columns.numbers import as_numbers
 from hubbub.store.filters import time_zone
-from hubbub.store.posts import Posts
+from hubbub.store.posts import Coded, Posts
 
 WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 # What a formula can name of a post's time, unless a column has that name.
@@ -53,12 +53,11 @@ def amount_columns(posts: Posts, names: Iterable[str]) -> list[str]:
 
 def covariate(posts: Posts, name: str, zone: str) -> pl.Series:
     """A value for each post, or null: a number, text, or for the weekday an Enum."""
-    if _names_the_authors(posts, name):
-        names, codes = posts.coded_authors
-        return names.replace("", None).gather(codes).alias(name)
     if name in posts.variables:
         found = numbers(posts, name)
-        return posts.column(name).str.strip_chars().replace("", None) if found is None else found
+        return _as_column(name, posts.categories(name)) if found is None else found
+    if name == "author" and posts.authors.count():
+        return _as_column(name, posts.coded_authors)
     if name in OF_TIME:
         return of_time(posts, name, zone).alias(name)
     close = difflib.get_close_matches(name, [*posts.variables, *OF_TIME], 1)
@@ -66,12 +65,8 @@ def covariate(posts: Posts, name: str, zone: str) -> pl.Series:
     raise HubbubError(f"There is no column {name!r}. {hint}")
 
 
-def _names_the_authors(posts: Posts, name: str) -> bool:
-    """Whether it is the column that they were read from, or plain "author"."""
-    if name not in posts.variables:
-        return name == "author" and bool(posts.authors.count())
-    read_from = {part.roles()["author"] for part in posts.parts if name in part.schema()}
-    return read_from == {name}
+def _as_column(name: str, coded: Coded) -> pl.Series:
+    return coded.values.replace("", None).gather(coded.codes).alias(name)
 
 
 def of_time(posts: Posts, name: str, zone: str) -> pl.Series:
