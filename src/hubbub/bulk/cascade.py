@@ -80,7 +80,7 @@ class Cascade:
 
     def fast(self) -> "Cascade":
         """The same tasks, none of which runs an encoder."""
-        return Cascade(tuple(replace(each, model=_fast(each.model)) for each in self.stages))
+        return Cascade(tuple(replace(each, model=each.model.fast()) for each in self.stages))
 
     def forgetting(self, erased: ReadTexts, remaining: ReadTexts) -> "Cascade":
         """Without each word or phrase that an erased post holds, and under three others do."""
@@ -123,10 +123,6 @@ class Cascade:
     def _depth(self, position: int) -> int:
         parent = self.stages[position].parent
         return 0 if parent is None else 1 + self._depth(parent)
-
-
-def _fast(model: "TextPredictor | SpanTagger") -> "TextPredictor | SpanTagger":
-    return model.fast() if isinstance(model, TextPredictor) else model.without_encoder()
 
 
 def _filtered(stage: FrozenTask, posts: ReadTexts, table: Any) -> np.ndarray:

@@ -11,7 +11,7 @@ from hubbub.bulk.cascade import Cascade
 from hubbub.bulk.loading import load
 from hubbub.bulk.workers import ahead
 from hubbub.errors import HubbubError
-from hubbub.files.cells import with_results
+from hubbub.files.cells import wanted_name, with_results
 from hubbub.files.posts import Batch, Choices, Report, open_posts
 from hubbub.files.sources.addresses import fetched, filesystem, is_address, local_path
 from hubbub.files.writers.outputs import check_format, check_output
@@ -43,7 +43,7 @@ class Annotator:
     """
 
     def __init__(self, path: str | os.PathLike[str], fast: bool = False) -> None:
-        self._model = _without_encoder(load(path)) if fast else load(path)
+        self._model = load(path).fast() if fast else load(path)
 
     def __call__(self, batch: Batch) -> pl.DataFrame:
         model, texts = self._model, batch.posts["text"]
@@ -129,8 +129,8 @@ def _opens_twice(file: "str | Source") -> bool:
 
 def _taken(own: list[str], theirs: set[str]) -> list[str]:
     """The files' columns that one of the model's could be named as."""
-    wanted = {name.partition("_hubbub")[0] for name in own} - {"text"}
-    return sorted(name for name in theirs if name.partition("_hubbub")[0] in wanted)
+    wanted = {wanted_name(name) for name in own} - {"text"}
+    return sorted(name for name in theirs if wanted_name(name) in wanted)
 
 
 def _classified(model: TextPredictor, texts: pl.Series) -> pl.DataFrame:
@@ -139,18 +139,8 @@ def _classified(model: TextPredictor, texts: pl.Series) -> pl.DataFrame:
     return pl.DataFrame(prediction_columns("", model.classes, probabilities, chosen))
 
 
-def _without_encoder(model: Any) -> Any:
-    if isinstance(model, TextPredictor | Cascade):
-        return model.fast()
-    return model.without_encoder() if _reads(model) else model
-
-
 def _reads(model: Any) -> bool:
     """Whether predicting runs an encoder."""
     if isinstance(model, Cascade):
         return any(_reads(stage.model) for stage in model.stages)
-    if isinstance(model, TextPredictor):
-        return model.fast() is not model
-    from hubbub.tagging.span_tagger import SpanTagger
-
-    return isinstance(model, SpanTagger) and model.encoder_ is not None
+    return model.fast() is not model

@@ -17,7 +17,6 @@ from hubbub.files.sources.source import open_source
 from hubbub.progress import Progress
 from hubbub.tagging.scores import Scores, score_spans, score_tags
 from hubbub.tagging.sentences import from_texts, token_spans_of
-from hubbub.tagging.span_tagger import SpanTagger
 from hubbub.tagging.spans import Span
 from hubbub.tagging.tagger import Tagger
 from hubbub.text.column import as_texts
@@ -30,7 +29,7 @@ def load_tagger(path: str | os.PathLike[str], fast: bool = False) -> Tagger:
     tagger = load(path)
     if not isinstance(tagger, Tagger):
         raise HubbubError(f"{path} is a classifier. Run it with `hubbub predict`.")
-    return tagger.without_encoder() if fast and isinstance(tagger, SpanTagger) else tagger
+    return tagger.fast() if fast else tagger
 
 
 def is_model(path: Path) -> bool:

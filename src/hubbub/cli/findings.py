@@ -103,7 +103,7 @@ def shares(
         for each in [project.task(task)] if task or pairs else project.tasks:
             figures = Figures(project.tree, each.id, count, **how)
             if not (figures.has_figures or task):
-                remark(f"{each.name} is left out: it, or a task above it, has not been taught.")
+                remark(statements.untaught(each.name))
                 continue
             planned = Planned(figures, zone)
             shown = (

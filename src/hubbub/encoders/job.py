@@ -79,11 +79,6 @@ class EncoderJob:
         )
         return self.run(lambda store: store.vectors(texts, progress, self._spare_cores), texts)
 
-    def read(self, texts: Sequence[str]) -> None:
-        """Put these texts' vectors in the store."""
-        progress = self._reading(len(texts), "The sentence encoder is reading the posts.")
-        self.run(lambda store: store.read(texts, progress, self._spare_cores), texts)
-
     def run(self, work: Callable[[VectorStore], Result], texts: Sequence[str]) -> Result | None:
         """Call `work` with the store of the encoder for these texts, downloaded if need be.
 

@@ -1,6 +1,7 @@
 """Turn values into columns, and columns into text, without changing what they say."""
 
 import json
+import re
 from collections.abc import Container, Sequence
 from datetime import date, time
 from typing import Any
@@ -139,6 +140,16 @@ def free_name(name: str, taken: Container[str]) -> str:
         number += 1
         free = f"{name}_hubbub" + (f"_{number}" if number > 1 else "")
     return free
+
+
+def wanted_name(name: str) -> str:
+    """The reverse of `free_name`."""
+    return re.sub(r"_hubbub(?:_\d+)?$", "", name)
+
+
+def is_renamed_text(name: str) -> bool:
+    """Whether it is Hubbub's `text`, in an export of posts that had another column of that name."""
+    return name != "text" and wanted_name(name) == "text"
 
 
 def with_results(rows: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:

@@ -1,17 +1,14 @@
 """The names of an export's columns: how they are made, and known again when one comes back."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
 
-from hubbub.files.cells import as_text, free_name
+from hubbub.files.cells import as_text, free_name, wanted_name
 from hubbub.store.posts import Posts
 
 EXCLUDED, UNCOUNTED = "excluded", "not_counted"
-_SUFFIX = r"_hubbub(?:_\d+)?"
-OWN_TEXT = re.compile(f"text{_SUFFIX}")
 
 
 class TaskColumns(NamedTuple):
@@ -60,7 +57,7 @@ def written_by_hubbub(
 
     `head` is their file's first rows, and `tasks` has each task's classes.
     """
-    plain = {_plain(name): name for name in columns}
+    plain = {wanted_name(name): name for name in columns}
     own: set[str] = set()
     for task, classes in tasks.items():
         names = TaskColumns.of(task)
@@ -97,16 +94,12 @@ def edited_by_user(rows: pl.DataFrame, written: dict[str, str], tasks: Iterable[
 
 def is_audit_label(column: str) -> bool:
     """Of any task, in this project or another."""
-    return _plain(column).endswith(TaskColumns.of("").audit_label)
+    return wanted_name(column).endswith(TaskColumns.of("").audit_label)
 
 
 def coders_column(labels: str) -> str:
     """Where an export says who gave the labels in that column."""
     return TaskColumns.of(labels.removesuffix(TaskColumns.of("").label)).labelled_by
-
-
-def _plain(column: str) -> str:
-    return re.sub(f"{_SUFFIX}$", "", column)
 
 
 def _holds_spans(column: pl.Series) -> bool:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from hubbub.errors import HubbubError
-from hubbub.files.cells import frame_of
+from hubbub.files.cells import frame_of, is_renamed_text
 from hubbub.files.posts import Choices, PostFile, open_posts
 from hubbub.files.reading import still_standing
 from hubbub.progress import Progress
 from hubbub.project import erasure
-from hubbub.project.export_names import OWN_TEXT, edited_by_user, written_by_hubbub
+from hubbub.project.export_names import edited_by_user, written_by_hubbub
 from hubbub.project.tree import Tree
 from hubbub.store import exclusions, history, importing, inputs, joining, rereading
 from hubbub.store.history import ImportReport
@@ -131,7 +131,7 @@ def _completed(
     """All that it is to be read with, and those choices that are carried over from last time."""
     carried = still_standing(_earlier_choices(tree, source, file), choices)
     whole = carried | choices
-    own_text = [name for name in file.columns if OWN_TEXT.fullmatch(name)]
+    own_text = list(filter(is_renamed_text, file.columns))
     if own_text and str(source) != "-":  # Standard input can't be opened again.
         whole.setdefault("text", own_text[-1])
     return Choices(**whole), carried

@@ -72,6 +72,10 @@ def audit_notices(basis: Basis) -> list[str]:
     return said
 
 
+def untaught(task: str) -> str:
+    return f"{task} is left out: it, or a task above it, has not been taught."
+
+
 def remarks(bases: Sequence[Basis]) -> list[str]:
     """Each task's notices, for whoever doesn't open the file that they are in."""
     return [f"{basis.task}: {text}" for basis in bases for text in notices(basis)]

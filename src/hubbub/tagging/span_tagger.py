@@ -67,6 +67,9 @@ class SpanTagger(Tagger):
         fast.encoder = fast._meaning = None
         return fast
 
+    def fast(self) -> Self:
+        return self.without_encoder() if self._meaning else self
+
     def doubt(self, texts: Any, progress: Progress | None = None) -> np.ndarray:
         """How unsure it is of each raw post, from 0 up. Label the highest first.
 

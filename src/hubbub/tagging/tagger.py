@@ -38,6 +38,10 @@ class Tagger:
     KIND: ClassVar[str]  # Its name in a model file.
     labels_: list[str]
 
+    def fast(self) -> Self:
+        """What tags without running an encoder, as `TextPredictor.fast` classifies."""
+        return self
+
     def fit(self, sentences: Sequence[Sequence[str]], tags: Sequence[Sequence[str]]) -> Self:
         """Learn from lists of tokens, and a list of BIO tags for each."""
         sentences, tags = list(sentences), list(tags)

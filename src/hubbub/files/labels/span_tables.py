@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from hubbub.errors import HubbubError
-from hubbub.files.cells import as_text
+from hubbub.files.cells import as_text, is_renamed_text
 from hubbub.files.posts import Choices, open_posts
 from hubbub.files.writers.offsets import SPAN_LIST, aligned
 from hubbub.tagging.spans import Span, checked_spans
@@ -38,7 +38,7 @@ def read_span_table(
 ) -> tuple[list[str], list[list[Span]]]:
     """Of an export with several tasks' spans, `task` says which."""
     file = open_posts(path, Choices(encoding=encoding), needs=[])
-    names = [name for name in file.columns if name == "post_text" or name.startswith("text_hubbub")]
+    names = [name for name in file.columns if name == "post_text" or is_renamed_text(name)]
     text = next(iter(names[::-1]), "text" if "text" in file.columns else None)
     table = open_posts(path, Choices(text, encoding=encoding), needs=[]).table()
     texts = as_text(table.rows[text]).fill_null("") if text else table.posts["text"]

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from hubbub.files import cells, escaping
+from hubbub.files.cells import is_renamed_text
 
 _ROW_A_SPAN = [("start", "end", "text", "post_text"), ("span_start", "span_end", "span_text", None)]
 _LABELS = {"task", "kind", "post", "text", "label", "labelled_by"}
@@ -40,9 +41,7 @@ def aligned(text: str, start: int, end: int, words: Any) -> tuple[int, int]:
 def _texts(rows: pl.DataFrame, but: str) -> list[pl.Series]:
     """The columns that might be the posts' text, the likeliest first."""
     found = [column for column in rows if column.dtype == pl.String and column.name != but]
-    return sorted(
-        found, key=lambda each: (not each.name.startswith("text_hubbub"), each.name != "text")
-    )
+    return sorted(found, key=lambda each: (not is_renamed_text(each.name), each.name != "text"))
 
 
 def _moves(spans: pl.DataFrame, candidates: list[pl.Series]) -> pl.Series:

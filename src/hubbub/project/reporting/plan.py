@@ -18,6 +18,7 @@ from hubbub.project.figures.groups import By, breakdowns, column_name, is_of_tim
 from hubbub.project.figures.planning import fitting_period
 from hubbub.project.figures.regression import Model, observations
 from hubbub.project.tree import Tree
+from hubbub.report import statements
 from hubbub.report.basis import Basis
 from hubbub.store.filters import Filter
 from hubbub.store.outline import read_outlines
@@ -77,8 +78,7 @@ def plan_tasks(tree: Tree, plan: Plan) -> tuple[list[Planned], list[str]]:
         figures = Figures(tree, task, plan.count, among=plan.where, anonymous=plan.anonymous, **how)
         level = figures.level
         if not figures.has_figures:
-            name = level.outline.name
-            left_out.append(f"{name} is left out: it, or a task above it, has not been taught.")
+            left_out.append(statements.untaught(level.outline.name))
             continue
         own = splits
         if not any(is_period(posts, name) for names in splits for name in names):
