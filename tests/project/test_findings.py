@@ -331,6 +331,13 @@ def test_an_author_is_one_person_however_the_name_is_written(tmp_path):
             fitted = project.regress("Opinion", "against ~ hour", cluster="author")
             shares = pl.concat([project.shares(count="authors"), project.shares(by="author")])
             found.append((shares.drop("group"), fitted, project.matching().sum()))
+            hers = Filter(columns={"author": [posts["author"][1].title()]})
+            is_hers = (posts["author"] == posts["author"][1]).to_list()
+            assert project.matching(hers).tolist() == is_hers
+            task = project.add_task("Hers", CLASSES, where=hers)
+            task.label_word("scam", "against")
+            said = project.freeze("Hers", task).results(table["text"], table)
+            assert said["prediction"].is_not_null().to_list() == is_hers
     assert found[0][0].equals(found[1][0]) and found[0][1].equals(found[1][1])
     assert found[0][2] == found[1][2] == (posts["author"] != posts["author"][0]).sum()
 

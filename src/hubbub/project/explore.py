@@ -154,7 +154,7 @@ def exclusion_reach(
     if author is None:
         going = included & posts.with_duplicates([posts.checked(post)])
     else:
-        going = included & posts.by_authors([author])
+        going = included & authors.among([author])
     names = authors.values.gather(np.unique(authors.codes[going]))
     return {"posts": int(going.sum()), "authors": int((names != "").sum())}
 

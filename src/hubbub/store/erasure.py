@@ -76,7 +76,7 @@ def find_doomed(
     named &= living
     gone = Tombstones(store, saved=False)
     gone.add_authors(authors)
-    names, codes = posts.coded_authors
+    names, codes, _ = posts.coded_authors
     own = named | (gone.authors(names).to_numpy()[codes] & living)
     repeats, firsts = posts.repeats
     own[firsts[own[repeats]]] = True

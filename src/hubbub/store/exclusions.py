@@ -97,7 +97,7 @@ def describe_exclusions(store: Store, posts: Posts) -> list[dict[str, Any]]:
     return [
         posts.table([post]).row(0, named=True)
         if post is not None
-        else {"author": author, "copies": int(posts.by_authors([author or ""]).sum())}
+        else {"author": author, "copies": int(posts.coded_authors.among([author or ""]).sum())}
         for author, post, file in exclusions(store)
         if file is None
     ]

@@ -8,9 +8,8 @@ import polars as pl
 
 from hubbub.errors import HubbubError
 from hubbub.files.columns.numbers import as_numbers
-from hubbub.models.columns import one_of
 from hubbub.store.filters import Filter
-from hubbub.store.posts import Posts
+from hubbub.store.posts import Coded, Posts
 from hubbub.text.query import parse
 
 MOST_COMPARED = 20_000
@@ -32,7 +31,7 @@ def checked_filter(posts: Posts, where: Filter) -> Filter:
     if empty := [task for task, names in where.classes.items() if names == []]:
         raise HubbubError(f"Name at least one class of {empty[0]}.")
     for name, values in where.columns.items():
-        _check_values(name, values, posts.coded(name).values)
+        _check_values(name, values, posts.coded(name))
     for name, (least, most) in where.ranges.items():
         if least is not None and most is not None and least > most:
             raise HubbubError(f"The range of {name} ends before it starts. Swap its numbers.")
@@ -41,14 +40,14 @@ def checked_filter(posts: Posts, where: Filter) -> Filter:
     return where
 
 
-def _check_values(name: str, values: Sequence[str], held: pl.Series) -> None:
+def _check_values(name: str, values: Sequence[str], column: Coded) -> None:
     """Where some of the values are there, the filter still means something: then it only warns."""
-    found = set(held.filter(one_of(held, values)))
     if not values:
         raise HubbubError(f"Name at least one value of {name}.")
-    if missing := [value for value in values if value.strip() not in found]:
-        message = f"No post has {name} {missing[0]!r}. {_nearest(missing[0], held)}"
-        if not found:
+    found = column._replace(values=column.values.filter(column.values_among(values)))
+    if missing := [value for value in values if not found.values_among([value]).any()]:
+        message = f"No post has {name} {missing[0]!r}. {_nearest(missing[0], column.values)}"
+        if len(missing) == len(values):
             raise HubbubError(message)
         warnings.warn(message, stacklevel=2)
 

@@ -1,6 +1,6 @@
 """Every post of a project. A post's key is its row in all of these arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -30,10 +30,15 @@ class Coded(NamedTuple):
 
     values: pl.Series
     codes: np.ndarray
+    of_authors: bool = False  # Then a value is a person, however the name is written.
+
+    def values_among(self, values: Sequence[str]) -> np.ndarray:
+        """A mask of its own values that are among these."""
+        return (among_authors if self.of_authors else one_of)(self.values, values)
 
     def among(self, values: Sequence[str]) -> np.ndarray:
         """A mask of the posts with one of these values."""
-        is_wanted = one_of(self.values, values)
+        is_wanted = self.values_among(values)
         if len(wanted := np.flatnonzero(is_wanted)) > _FEW_VALUES:
             return is_wanted[self.codes]
         return np.isin(self.codes, wanted.astype(self.codes.dtype), kind="sort")
@@ -129,23 +134,20 @@ class Posts:
         if name == LANGUAGE_COLUMN and name not in self.columns:
             return self._languages
         if name not in self._coded:
-            self._coded[name] = _code(self.column(name), lambda cells: cells.str.strip_chars())
+            of_authors = any(part.roles()["author"] == name for part in self.parts)
+            self._coded[name] = _code(self.column(name), of_authors)
         return self._coded[name]
+
+    def spellings(self, name: str, values: Sequence[str]) -> list[str]:
+        """Those values, and any other way in which the column writes them."""
+        if name not in self.columns:
+            return list(values)
+        cells = self.column(name).filter(self.coded(name).among(values)).drop_nulls()
+        return list(dict.fromkeys([*values, *cells.unique().sort().str.strip_chars()]))
 
     @cached_property
     def coded_authors(self) -> Coded:
-        """One code for each person, named as first met: "@Bob" and "bob" are one."""
-        return _code(self._author_names, author_keys)
-
-    def categories(self, name: str) -> Coded:
-        """A column as figures group by it. The one that names the authors is coded as they are."""
-        read_from = {part.roles()["author"] for part in self.parts if name in part.schema()}
-        return _code(self.column(name), author_keys) if read_from == {name} else self.coded(name)
-
-    def by_authors(self, names: Sequence[str]) -> np.ndarray:
-        """A mask of their posts, however each name is written."""
-        authors = self.coded_authors
-        return among_authors(authors.values, names)[authors.codes]
+        return _code(self._author_names, of_authors=True)
 
     @cached_property
     def by_time(self) -> tuple[np.ndarray, np.ndarray]:
@@ -249,16 +251,15 @@ def _series(name: str, array: pa.Array) -> pl.Series:
     return pl.Series(name, SimpleNamespace(__arrow_c_array__=array.__arrow_c_array__))
 
 
-def _code(column: pl.Series | pa.LargeStringArray, key: Callable[[pl.Series], pl.Series]) -> Coded:
-    """Cells with the same `key` are one value, which is written as it was first met."""
+def _code(column: pl.Series | pa.LargeStringArray, of_authors: bool) -> Coded:
+    """Cells that mean the same are one value, which is written as it was first met."""
     cells = as_texts(column).dictionary_encode()
     spellings, codes = pl.Series(cells.dictionary), cells.indices.to_numpy()
-    keys = key(spellings)
-    if keys.equals(spellings):
-        return Coded(spellings, codes)
-    merged = as_texts(keys).dictionary_encode().indices.to_numpy()
-    values = spellings.str.strip_chars().set(keys == "", "").filter(keys.is_first_distinct())
-    return Coded(values, merged[codes])
+    keys = author_keys(spellings) if of_authors else spellings.str.strip_chars()
+    if not keys.equals(spellings):
+        codes = as_texts(keys).dictionary_encode().indices.to_numpy()[codes]
+        spellings = spellings.str.strip_chars().set(keys == "", "").filter(keys.is_first_distinct())
+    return Coded(spellings, codes, of_authors)
 
 
 def _as_text(part: Part, name: str) -> pl.Series:

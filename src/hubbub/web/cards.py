@@ -28,7 +28,7 @@ def bare_cards(posts: Posts, rows: Sequence[int] | np.ndarray) -> list[dict[str,
     cards = posts.table(rows).to_dicts()
     for field, names in QUOTE_COLUMNS.items():
         for name in set(names).intersection(posts.columns):
-            values, codes = posts.coded(name)
+            values, codes, _ = posts.coded(name)
             for card, value in zip(
                 cards, values.gather(codes[np.asarray(rows, np.int64)]), strict=True
             ):

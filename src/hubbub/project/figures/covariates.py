@@ -55,7 +55,7 @@ def covariate(posts: Posts, name: str, zone: str) -> pl.Series:
     """A value for each post, or null: a number, text, or for the weekday an Enum."""
     if name in posts.variables:
         found = numbers(posts, name)
-        return _as_column(name, posts.categories(name)) if found is None else found
+        return _as_column(name, posts.coded(name)) if found is None else found
     if name == "author" and posts.authors.count():
         return _as_column(name, posts.coded_authors)
     if name in OF_TIME:

@@ -151,7 +151,7 @@ def _ranges(values: pl.Series, chosen: np.ndarray, edges: list[float]) -> Groups
 
 
 def _values(posts: Posts, chosen: np.ndarray, name: str, top: int | None) -> Groups:
-    column = posts.categories(name)
+    column = posts.coded(name)
     sizes = np.bincount(column.codes[chosen], minlength=len(column.values))
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     kept = order if top is None or len(order) <= top + 1 else order[:top]
