@@ -139,7 +139,8 @@ def test_the_zone_applies_only_to_times_without_one():
 def test_day_and_month_are_never_guessed(dates):
     file = dated(dates)
     assert [question.choice for question in file.questions] == ["day_first"]
-    with pytest.raises(HubbubError, match="--day-first, --month-first or --year-first"):
+    last = "--year-first" if dates == ["24-02-15"] else "--month-first"
+    with pytest.raises(HubbubError, match=f"Say --day-first.* or {last}, or --time"):
         file.table()
     assert file.table(needs=["text"]).posts["time"].is_null().all()
 

@@ -350,3 +350,16 @@ def test_an_audited_figure_of_a_search_says_when_it_holds(project, task, tmp_pat
     assert read(path)[0].count(proviso) == 1
     project.report(path, where=Filter(since="2025-03-21"))
     assert proviso not in read(path)[0]
+
+
+def test_shares_from_words_alone_say_why_they_look_equal(project, tmp_path):
+    task = project.add_task("Subject", ["air", "other"])
+    task.label_word("air", "air")
+    project.report(tmp_path / "words.html", task=task.name)
+    task.label_post(0, "other")
+    project.report(tmp_path / "posts.html", task=task.name)
+    said = [
+        "No post is labelled" in (tmp_path / f"{n}.html").read_text("utf-8")
+        for n in ("words", "posts")
+    ]
+    assert said == [True, False]

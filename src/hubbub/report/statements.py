@@ -23,6 +23,10 @@ IF_SEARCH_IS_BLIND = (
 _OWN_COUNTS = (
     "These are the model's own counts: they have no interval, and may be off by many points."
 )
+_NO_POSTS = (
+    "No post is labelled yet. Words and definitions can't say how common a class is, so these "
+    "counts may be far nearer to equal than the truth."
+)
 
 
 def badge(basis: Basis) -> str:
@@ -35,7 +39,9 @@ def notices(basis: Basis) -> list[str]:
     """What a reader must know before quoting any of the task's shares."""
     status, sample = basis.status, basis.sample
     if sample is None:
-        return [f"Uncorrected. {status} {_OWN_COUNTS}"]
+        model = basis.model
+        has_no_posts = model is not None and not (model.posts or model.outside)
+        return [f"Uncorrected. {status} {_OWN_COUNTS}", *[_NO_POSTS] * has_no_posts]
     said = []
     if basis.kind == UNCORRECTED:
         said.append(f"Uncorrected. The audit could draw none of these posts. {_OWN_COUNTS}")
@@ -66,7 +72,8 @@ def audit_notices(basis: Basis) -> list[str]:
     if status.state != "audited":
         said.append(f"{status} These figures rest on its earlier batches.")
     elif status.left:
-        said.append(f"The audit has {counted(status.left, 'post')} left to answer.")
+        left = counted(status.left, "post")
+        said.append(f"The audit has {left} left to answer, but only for other tasks.")
     if sample.lost:
         said.append(f"{erasures(sample.lost)}.")
     return said
@@ -184,7 +191,7 @@ def accuracy_caption(basis: Basis) -> str:
     if accuracy.seen:
         text += (
             f"; the {accuracy.seen:,} drawn before that model was made count only for themselves, "
-            "since its teacher had seen them"
+            "since whoever made it had seen them"
         )
     text += "."
     if accuracy.model and accuracy.model.rival:

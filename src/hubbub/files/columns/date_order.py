@@ -44,12 +44,16 @@ class DateOrder:
         """No later date can mend that."""
         return {"day_first", "month_first"} <= self.examples.keys()
 
+    @property
+    def may_start_with_year(self) -> bool:
+        return "year_first" in self.examples and not self._is_year_last
+
     def doubt(self) -> str | None:
         """What the column has that leaves the order open, and the question to ask."""
         seen, asks = self.examples, "Does the day or the month come first?"
         if self.is_mixed:
             return f'both "{seen["day_first"]}" and "{seen["month_first"]}". {asks}'
-        if "year_first" in seen and not self._is_year_last:
+        if self.may_start_with_year:
             asks = "Does the day, the month or the year come first?"
             return f'dates like "{seen["year_first"]}". {asks}'
         if "either" in seen and not seen.keys() & {"day_first", "month_first"}:

@@ -53,8 +53,10 @@ class TimeReader:
     def question(self, column: str) -> Question | None:
         otherwise = 'or --time "" to do without times.'
         if not self.order and (doubt := self.shown.doubt()):
-            hint = f"Say --day-first, --month-first or --year-first, {otherwise}"
-            return Question("day_first", f'The column "{column}" has {doubt}', hint)
+            orders = ("day", "month", "year")[: 2 + self.shown.may_start_with_year]
+            flags = [f"--{order}-first" for order in orders]
+            hint = f"Say {', '.join(flags[:-1])} or {flags[-1]}, {otherwise}"
+            return Question("day_first", f'The column "{column}" has {doubt}', hint, orders)
         if self.zone == "UTC" and (example := self._unclear_zone):
             asks = f'The column "{column}" has times like "{example}". Which zone is it?'
             return Question("zone", asks, f"Give --zone a name such as Europe/London, {otherwise}")

@@ -91,6 +91,8 @@ def cautions(basis: Basis, found: Regression) -> list[str]:
     if found.cluster and found.clusters < FEW_CLUSTERS:
         said.append(f"With only {found.clusters} clusters, the standard errors are rough.")
     said += statements.audit_notices(basis)
+    if basis.sample and basis.sample.lost:
+        said.append("The p-values allow for that too. The SEs don't, so quote the intervals.")
     return said + list(filter(None, [statements.uncounted(basis)]))
 
 

@@ -52,7 +52,7 @@ export function previewPanel({ upload, name, keep_both: goesBeside }, onImported
   /** A question about a column is answered by that column's menu, below. */
   function asked({ choice, asks, options }) {
     const answers = {
-      day_first: () => DATE_ORDERS.map(([value, label]) => button("", label, () => choose(orderChoices(value)))),
+      day_first: () => DATE_ORDERS.filter(([value]) => options.includes(value)).map(([value, label]) => button("", label, () => choose(orderChoices(value)))),
       separator: () => options.map((value) => button("", SEPARATORS[value], () => choose({ [choice]: value }))),
       sheet: () => menu("Sheet with the posts", options),
       zone: () => menu("Zone of these times", zoneNames().filter((name) => name !== "UTC")),
@@ -112,8 +112,9 @@ function moreChoices(choices, choose) {
 }
 
 /** The columns with a role come first, so that they are in sight. */
-function sample({ columns, roles, rows, times }) {
-  const roleOf = (column) => Object.keys(ROLES).find((role) => roles[role] === column);
+function sample({ columns, roles, rows, times, questions }) {
+  const settled = Object.keys(ROLES).filter((role) => !questions.some(({ choice }) => choice === role));
+  const roleOf = (column) => settled.find((role) => roles[role] === column);
   const rank = (column) => (roleOf(column) ? Object.keys(ROLES).indexOf(roleOf(column)) : Infinity);
   const order = columns.map((_, i) => i).sort((a, b) => rank(columns[a]) - rank(columns[b]) || a - b);
   const heading = (i) => h("th", h("bdi", columns[i]), " ", roleOf(columns[i]) && h("span.badge", ROLES[roleOf(columns[i])]));
