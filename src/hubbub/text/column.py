@@ -18,7 +18,7 @@ from hubbub.text.kernels.compiled import read_only
 from hubbub.text.kernels.interpreted import ReluctantKernel
 
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
-_SAMPLED = 4096
+_SAMPLED, _GLANCE = 4096, 32  # Texts whose lengths are taken, and of those, whose bytes.
 TextColumn: TypeAlias = list | pa.LargeStringArray
 
 
@@ -53,6 +53,9 @@ def rough_offsets(column: TextColumn) -> np.ndarray:
         return buffers_of(column)[1]
     step = len(column) // _SAMPLED + 1
     sizes = np.array([0, *map(length_hint, column[::step])], np.int64)
+    if len(column) >= _GLANCE**2:  # Enough for threads. A letter of Arabic is two bytes of work.
+        glance = "".join(map(str, column[:: len(column) // _GLANCE])) or " "
+        sizes = sizes * len(glance.encode(errors="replace")) // len(glance)
     offsets = sizes.repeat(step)[step - 1 : step + len(column)]
     return offsets.cumsum(out=offsets)
 
