@@ -13,8 +13,8 @@ from hubbub.models.lesson import label_codes
 
 def one_of(column: pl.Series, values: Sequence[str]) -> np.ndarray:
     """A mask of the cells that are among `values`, in which "" stands for an empty cell."""
-    cells = column.cast(pl.String).fill_null("").str.strip_chars()
-    return cells.is_in([value.strip() for value in values]).to_numpy()
+    cells = pl.lit(column).cast(pl.String).fill_null("").str.strip_chars()
+    return pl.select(cells.is_in([value.strip() for value in values])).to_series().to_numpy()
 
 
 def class_column(name: str, classes: Sequence[Any], positions: np.ndarray) -> pl.Series:

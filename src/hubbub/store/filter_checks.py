@@ -44,7 +44,10 @@ def _check_values(name: str, values: Sequence[str], column: Coded) -> None:
     """Where some of the values are there, the filter still means something: then it only warns."""
     if not values:
         raise HubbubError(f"Name at least one value of {name}.")
-    found = column._replace(values=column.values.filter(column.values_among(values)))
+    is_found = column.values_among(values)
+    if is_found.sum() == len(values):
+        return
+    found = column._replace(values=column.values.filter(is_found))
     if missing := [value for value in values if not found.values_among([value]).any()]:
         message = f"No post has {name} {missing[0]!r}. {_nearest(missing[0], column.values)}"
         if len(missing) == len(values):
