@@ -398,6 +398,12 @@ def test_a_bare_thanks_in_a_file_of_another_shape_is_another_post(tmp_path):
         ("1.23457E+18", "1234567890123456789", "1234567890123456789"),
         ("1234567890123456789", "1234567890123450000", "1234567890123456789"),
         ("1234567890123456789", "1234567890123456768", "1234567890123456789"),  # As R writes it.
+        (
+            "1234567890123456789",
+            "1234567890123456800",
+            "1234567890123456789",
+        ),  # As JavaScript does.
+        ("1234567890123456800", "1234567890123456789", "1234567890123456789"),
         ("0.1", "0.10000000000000001", "0.1"),
     ],
 )
@@ -411,6 +417,7 @@ def test_a_users_column_that_is_named_like_an_exports_comes_back(project, task, 
     names = [f"{task.name}_{ending}" for ending in ("is_sarcastic", "audit_notes", "p_value")]
     before = project.posts.columns
     edited = project.to_frame().with_columns(**dict.fromkeys(names, 1))
+    task.rename_class("for", "in favour")
     project.add_posts(write("edited.csv", edited))
     assert project.posts.columns == [*before, *names]
 

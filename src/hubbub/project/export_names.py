@@ -1,6 +1,7 @@
 """The names of an export's columns: how they are made, and known again when one comes back."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import polars as pl
@@ -31,6 +32,12 @@ class TaskColumns(NamedTuple):
     def prefixes(self) -> tuple[str, str]:
         """Before a class's name: for whether a post has it, and for its probability."""
         return f"{self.assigned}_is", f"{self.assigned}_p"
+
+    def classes_in(self, header: list[str]) -> list[str]:
+        """As they were named then: an export has their probabilities right after the prediction."""
+        prefix, after = f"{self.prefixes[1]}_", header[header.index(self.prediction) + 1 :]
+        run = takewhile(lambda column: column.startswith(prefix), after)
+        return [column.removeprefix(prefix) for column in run]
 
     def with_classes(self, classes: Sequence[str]) -> list[str]:
         return [*self, *(f"{prefix}_{name}" for prefix in self.prefixes for name in classes)]
@@ -63,7 +70,7 @@ def written_by_hubbub(
         names = TaskColumns.of(task)
         # A column named after a task may be anyone's. Beside its prediction, it is Hubbub's.
         if names.prediction in plain:
-            own.update(names.with_classes(classes))
+            own.update(names.with_classes([*classes, *names.classes_in(list(plain))]))
         elif task in plain and _holds_spans(head[plain[task]]):
             own.add(task)
     if own or has_exclusions:

@@ -17,7 +17,8 @@ from hubbub.store.parts import ORIGINAL, ROLES, Part, RoleColumns
 from hubbub.store.tombstones import Tombstones
 
 NO_ROLES: RoleColumns = dict.fromkeys(ROLES)
-_CODE = r"^(?:[0+]\d+|\d{15,}[1-9]0*)$"  # Digits that no spreadsheet's number would keep.
+_LONG_NUMBER = r"^\d{15,}[1-9]0*$"
+_CODE = rf"^[0+]\d+$|{_LONG_NUMBER}"  # Digits that no spreadsheet's number would keep.
 
 
 @dataclass
@@ -148,9 +149,11 @@ def _is_rounding(old: pl.Series, new: pl.Series) -> pl.Series:
     was, now = (side.cast(pl.Float64, strict=False) for side in (old, new))
     tolerance = new.str.contains(r"[eE]\+\d").cast(pl.Float64) * 0.05 + 1e-14
     is_near = (was - now).abs() <= tolerance * was.abs()
-    as_r_writes_it = was.cast(pl.Int128, strict=False).cast(pl.String)
-    is_from_r = old.str.contains(_CODE) & (new == as_r_writes_it)
-    return (is_near & (~new.str.contains(_CODE) | is_from_r)).fill_null(False)
+    # A double keeps more digits than a spreadsheet. JavaScript pads them with 0, and R does not.
+    had, has = (side.str.strip_chars_end("0").str.len_bytes() for side in (old, new))
+    is_double = (has < had) | (new == was.cast(pl.Int128, strict=False).cast(pl.String))
+    is_from_double = old.str.contains(_LONG_NUMBER) & is_double
+    return (is_near & (~new.str.contains(_CODE) | is_from_double)).fill_null(False)
 
 
 def _merged(old: pl.Series, rows: np.ndarray, new: pl.Series) -> pl.Series:
