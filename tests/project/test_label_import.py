@@ -48,3 +48,10 @@ def test_a_column_of_audit_answers_teaches_nothing(audited, other, tmp_path, exp
     task = other.add_task("Again", ["against", "for"])
     with pytest.raises(HubbubError, match="holds audit answers"):
         task.import_labels(column)
+
+
+def test_the_command_reads_a_word_list_by_the_tasks_classes(fresh, write, hubbub):
+    fresh.add_posts(write("posts.csv", "text\ngood crew\nbad seat\n"))
+    task = fresh.add_task("Mood", ["praise", "blame"])
+    hubbub("import", fresh.path, "--words", write("words.csv", "good,praise\nbad,blame\n"))
+    assert task.labels().select("text", "label").rows() == [("good", "praise"), ("bad", "blame")]

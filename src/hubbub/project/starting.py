@@ -1,4 +1,7 @@
-"""Starting a task from what the user has already. If that is refused, no task is left behind."""
+"""Starting a task from what the user has already, in one step: if that is refused, no task is left.
+
+The page takes two steps, so that the classes typed into its form outlast a refusal.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,7 +18,6 @@ from hubbub.project.outside.choosing import use_columns
 from hubbub.project.tree import Tree
 from hubbub.store.editing import TaskPlan
 from hubbub.store.filters import Filter
-from hubbub.store.inputs import remember_input
 from hubbub.store.outline import Outline, find_task, read_outlines
 
 
@@ -30,22 +32,21 @@ def teach_from(
 ) -> tuple[Outline, Taken]:
     """Teach a task a column of labels, a file of word lists, or both. It is made if it is new."""
     store = tree.collection.store
-    lists = read_words(words) if words else {}
-    remember_input(store, words)
     existing = [class_key(each.name) for each in read_outlines(store) if each.kind == "classes"]
     name = name or column
     if not name and words and not existing:
         name = words.stem
     with store.writing():
         if name and class_key(name) not in existing:
-            classes = list(lists)
             if column:
                 classes, multilabel = classes_of_column(tree.collection.posts, column, multilabel)
+            else:
+                classes = list(read_words(words)) if words else []
             tree.add_task(TaskPlan(name, classes, Filter(), multilabel=bool(multilabel)))
         outline = find_task(store, name)
         teaching = tree.teaching(outline.id)
         posts = labels_from_column(teaching, column, who, replace) if column else Taken(0, 0)
-        listed = labels_from_words(teaching, lists, who, replace)
+        listed = labels_from_words(teaching, words or {}, who, replace)
     return outline, Taken(posts.added + listed.added, posts.kept + listed.kept)
 
 

@@ -173,9 +173,11 @@ def _cells(posts: Posts, name: str) -> pl.Series:
 def _read_classes(
     posts: Posts, outline: Outline, model: OutsideModel
 ) -> tuple[np.ndarray, np.ndarray, pl.Series]:
-    ids = {class_key(entry.name): entry.id for entry in outline.retired + outline.classes}
-    ids |= model.classes
-    positions = {key: outline.position(class_id) for key, class_id in ids.items()}
+    named = [(class_key(entry.name), entry.id) for entry in outline.retired + outline.classes]
+    positions: dict[str, int | None] = {}
+    for key, class_id in [*named, *model.classes.items()]:
+        if key not in positions or class_id in outline.positions:  # A removed class gives way.
+            positions[key] = outline.position(class_id)
     cells = _cells(posts, model.columns[0])
     values = cells.drop_nulls().unique(maintain_order=True)
     rows: dict[str, int] = {}

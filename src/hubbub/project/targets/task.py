@@ -11,10 +11,11 @@ from hubbub.errors import HubbubError
 from hubbub.files.writers.outputs import Written
 from hubbub.files.writers.table import write_table
 from hubbub.progress import Progress, quietly
+from hubbub.project import encoders
 from hubbub.project.labels import existing
 from hubbub.project.targets import mentions, tagging
 from hubbub.project.task import BaseTask
-from hubbub.store import aliases, editing
+from hubbub.store import aliases
 from hubbub.store.label_log import Step
 from hubbub.tagging.span_tagger import SpanTagger
 from hubbub.tagging.spans import Span, checked_spans
@@ -113,7 +114,7 @@ class TargetTask(BaseTask):
         return had_encoder or mentions.current_mentions(self.teaching) is None
 
     def set_accurate(self, accurate: bool) -> None:
-        editing.set_accurate(self.collection.store, self.id, accurate)
+        encoders.set_accurate(self.collection, self.outline, accurate)
 
     def set_method(self, method: str) -> None:
         """The accurate tagger is "default", and the other "fast"."""
