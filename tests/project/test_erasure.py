@@ -291,3 +291,36 @@ def test_a_download_that_is_in_use_leaves_the_erasure_unfinished(fresh, monkeypa
         fresh.erase(posts=[0])
     Project(fresh.path).close()
     assert b"zqsecret" not in everything_in(fresh)
+
+
+@pytest.mark.parametrize(
+    ("definition", "left"),
+    [
+        ("Like 'my landlord zebulon kept', say.", "Like '@erased', say."),
+        ("‘landlord zebulon kept the’ or ‘bad seat’", "‘@erased’ or ‘bad seat’"),
+        ('"I think my landlord... zebulon kept the deposit"', '"@erased... @erased"'),
+        ("As when my landlord zebulon kept the deposit for ever.", "As when @erased."),
+        ("比如房东扣了我的押金不还", "比如@erased"),
+        ("Whoever kept the deposit for a year.", "Whoever kept the deposit for a year."),
+    ],
+)
+def test_a_passage_goes_however_it_is_quoted_and_a_chance_phrase_stays(fresh, definition, left):
+    texts = [
+        "I think my landlord zebulon kept the deposit for ever",
+        "房东扣了我的押金不还",
+        "kept",
+    ]
+    fresh.add_posts(pl.DataFrame({"text": texts}))
+    task = fresh.add_task("Topic", {"a": definition, "b": ""})
+    fresh.erase(posts=[0, 1])
+    assert task.definitions["a"] == left
+
+
+def test_a_long_id_takes_other_versions_of_a_post_and_nobody_elses(fresh, write, hubbub):
+    rows = "post_0003,ann,my post\npost_0003,ann,my post (edited)\npost_0003,annie,my post\n"
+    fresh.add_posts(write("a.csv", f"id,author,text\n{rows}"), id="id")
+    fresh.add_posts(write("b.csv", "id,author,text\npost_0003,bob,of another wave\n"), id="id")
+    refused = hubbub("erase", fresh.path, "--id", "post_0003", "--yes", fails=True)
+    assert "Different posts" in refused.stderr
+    fresh.erase(posts=[0], duplicates=False)
+    assert fresh.to_frame()["text"].to_list() == ["of another wave"]

@@ -336,7 +336,8 @@ def test_an_author_is_one_person_however_the_name_is_written(tmp_path):
             assert project.matching(hers).tolist() == is_hers
             task = project.add_task("Hers", CLASSES, where=hers)
             task.label_word("scam", "against")
-            said = project.freeze("Hers", task).results(table["text"], table)
+            later = table.with_columns(pl.col("author").str.to_titlecase())
+            said = project.freeze("Hers", task).results(later["text"], later)
             assert said["prediction"].is_not_null().to_list() == is_hers
     assert found[0][0].equals(found[1][0]) and found[0][1].equals(found[1][1])
     assert found[0][2] == found[1][2] == (posts["author"] != posts["author"][0]).sum()

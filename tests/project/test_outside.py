@@ -222,6 +222,18 @@ def test_the_command_asks_for_no_model_while_it_holds_the_store(task_with):
     assert project.task("Below").predictions_report().predicted == task.counts()["for"]
 
 
+def test_an_erasure_takes_a_meaning_whose_cell_has_since_been_corrected(task_with, everything_in):
+    secret = "zqsecret words that only one person ever wrote"
+    posts = POSTS[:30].with_columns(text=pl.when(ROW == 0).then(pl.lit(secret)).otherwise("text"))
+    project, task = task_with(
+        posts, llm=pl.when(ROW == 0).then("For, as: " + pl.col("text")).otherwise("meant")
+    )
+    task.use_predictions("llm", spellings={f"For, as: {secret}": "for"})
+    project.add_columns(posts.select("id", llm="meant"))
+    project.erase(posts=[0])
+    assert b"zqsecret" not in everything_in(project)
+
+
 def test_an_erasure_takes_a_cell_that_was_given_a_meaning(
     project, task, finish_audit, made_up, everything_in
 ):
@@ -244,6 +256,8 @@ def test_a_multi_label_tasks_columns_follow_its_classes(task_with):
     listed.remove_class("bag")
     assert listed.predictions_report().predicted == 40
     assert listed.counts() == {"late": 20, "food": 20}
+    listed.add_class("bag")
+    assert listed.counts()["bag"] == 20
 
     rated = project.add_task("Rated", ["late", "bag", "food"], multilabel=True)
     rated.use_predictions({"late": "p", "bag": "q", "food": "r"})

@@ -32,6 +32,7 @@ class FrozenTask:
     search: str = ""
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     ranges: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
+    author_columns: Sequence[str] = ()  # Those of the `columns` whose values are people.
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ def _filtered(stage: FrozenTask, posts: ReadTexts, table: Any) -> np.ndarray:
 
     pool = search(posts.corpus, stage.search, posts.texts)
     for name, values in stage.columns.items():
-        pool &= one_of(column(name), values)
+        pool &= one_of(column(name), values, name in stage.author_columns)
     for name, (least, most) in stage.ranges.items():
         pool &= within(column(name), least, most)
     return pool

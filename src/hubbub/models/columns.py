@@ -9,10 +9,13 @@ import numpy as np
 import polars as pl
 
 from hubbub.models.lesson import label_codes
+from hubbub.text.authors import among_authors
 
 
-def one_of(column: pl.Series, values: Sequence[str]) -> np.ndarray:
+def one_of(column: pl.Series, values: Sequence[str], of_authors: bool) -> np.ndarray:
     """A mask of the cells that are among `values`, in which "" stands for an empty cell."""
+    if of_authors:
+        return among_authors(column, values)
     cells = pl.lit(column).cast(pl.String).fill_null("").str.strip_chars()
     return pl.select(cells.is_in([value.strip() for value in values])).to_series().to_numpy()
 

@@ -19,12 +19,12 @@ from hubbub.scratch import sweep_scratch
 from hubbub.store import audits, erasure, frozen
 from hubbub.store.database import Store
 from hubbub.store.erasure import UNFINISHED, Doomed, Erasure
-from hubbub.store.identity import LONG_ID, author_keys
 from hubbub.store.outline import read_outlines
 from hubbub.store.outside import outside_model
 from hubbub.store.parts import list_parts
 from hubbub.store.posts import Posts
 from hubbub.store.tombstones import Tombstones
+from hubbub.text.authors import author_keys
 
 
 def preview(
@@ -53,7 +53,9 @@ def posts_with_ids(collection: Collection, ids: Sequence[str]) -> list[int]:
         rows = (posts.ids == value).arg_true().to_numpy()
         if not len(rows) and not gone.had_id(value):
             raise HubbubError(f"No post has the id {value!r}. Nothing was erased.")
-        if len(value) < LONG_ID and len(np.setdiff1d(rows, posts.repeats[0])) > 1:
+        first = np.zeros(len(posts), bool)
+        first[rows[:1]] = True
+        if len(rows) > 1 and not erasure.with_other_rows(posts, first)[rows].all():
             raise HubbubError(
                 f"Different posts have the id {value!r}, as when each file numbers its own. "
                 "Nothing was erased. Find the post on Explore, and erase it there."

@@ -23,9 +23,8 @@ def cascade_of(tasks: Sequence[Task | TargetTask]) -> Cascade:
         outline, where = task.outline, task.outline.where
         parent = None if outline.parent_task is None else ids.index(outline.parent_task)
         model = task.tagger() if isinstance(task, TargetTask) else task.scorer()
-        posts = task.collection.posts
-        columns = {name: posts.spellings(name, values) for name, values in where.columns.items()}
-        pool = (where.search, columns, where.ranges)
+        of_authors = list(filter(task.collection.posts.names_authors, where.columns))
+        pool = (where.search, where.columns, where.ranges, of_authors)
         stages.append(FrozenTask(task.name, model, parent, task.parent_position, *pool))
     return Cascade(tuple(stages))
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,19 +15,21 @@ from hubbub.files.labels.classes import class_key
 from hubbub.store import exclusions, frozen, identity
 from hubbub.store.database import Store
 from hubbub.store.embedded import blanked, scrub
-from hubbub.store.identity import author_keys
 from hubbub.store.label_log import hand_down
 from hubbub.store.outline import read_outlines
 from hubbub.store.parts import Part, put_parts
 from hubbub.store.posts import Posts
 from hubbub.store.tombstones import Tombstones, erased_posts
-from hubbub.text.column import take_texts
+from hubbub.text.authors import author_keys
+from hubbub.text.corpus import Corpus
 from hubbub.text.search import holding_term, search
+from hubbub.text.tokens import token_spans, words_of
 
 UNFINISHED = "erasure unfinished"  # A setting, until the files that it replaced are gone.
 STAND_IN = "(erased)"
 _PASSAGE = 4  # Words. A shorter phrase is the analyst's own, wherever they met it.
-_QUOTED = re.compile(r'["“„«‘]([^"“”„«»]+)["”“»’]')
+_LONG_PASSAGE = 7  # Fewer could be in a definition and in a post by chance.
+_QUOTING = re.compile(r"""(?:["'“„«‘「…]|\.{3})\s*$""")
 _NOBODY = "@erased"  # A search for it finds nothing.
 
 
@@ -64,7 +66,18 @@ class Doomed:
     retweets: np.ndarray  # Another, of other people's retweets of them.
     tombstones: Tombstones
     authors: Sequence[str]
-    texts: Sequence[str]
+    corpus: Corpus  # Of the posts that go.
+
+
+def with_other_rows(posts: Posts, chosen: np.ndarray) -> np.ndarray:
+    """A mask of these rows, and of all others that repeat their posts or are versions of them."""
+    own, (repeats, firsts) = chosen.copy(), posts.repeats
+    own[firsts[own[repeats]]] = True
+    own[repeats[own[firsts]]] = True
+    rows = np.flatnonzero(posts.ids.is_in(posts.ids.filter(own).implode()).fill_null(False))
+    table = posts.table(rows).with_columns(id=posts.ids.gather(rows))
+    own[identity.versions(table.filter(own[rows]), table)] = True
+    return own
 
 
 def find_doomed(
@@ -77,14 +90,8 @@ def find_doomed(
     gone = Tombstones(store, saved=False)
     gone.add_authors(authors)
     names, codes, _ = posts.coded_authors
-    own = named | (gone.authors(names).to_numpy()[codes] & living)
-    repeats, firsts = posts.repeats
-    own[firsts[own[repeats]]] = True
-    own[repeats[own[firsts]]] = True
+    own = with_other_rows(posts, named | (gone.authors(names).to_numpy()[codes] & living))
     _bury(gone, posts, own)
-    edited = gone.ids(posts.ids).to_numpy() & ~own  # Other versions of the same posts.
-    _bury(gone, posts, edited)
-    own |= edited
 
     retweets, quoting = np.zeros((2, len(posts)), bool)
     for part in posts.parts:
@@ -98,8 +105,8 @@ def find_doomed(
     going = own | others
     masks = {"posts": own, "retweets": retweets, "copies": copies, "quoting": quoting & ~going}
     sizes = {name: int(mask.sum()) for name, mask in masks.items()}
-    texts = take_texts(posts.texts, np.flatnonzero(going)).to_pylist()
-    return Doomed(Erasure(**sizes, duplicates=duplicates), going, retweets, gone, authors, texts)
+    corpus = posts.corpus.take(going)
+    return Doomed(Erasure(**sizes, duplicates=duplicates), going, retweets, gone, authors, corpus)
 
 
 def erase(store: Store, posts: Posts, doomed: Doomed, models: Mapping[str, Cascade]) -> None:
@@ -115,7 +122,7 @@ def erase(store: Store, posts: Posts, doomed: Doomed, models: Mapping[str, Casca
         _forget_filters(store, posts, doomed)
         _forget_words(store, posts, doomed)
         _forget_definitions(store, posts, doomed)
-        _forget_spellings(store, posts, going)
+        _forget_spellings(store, posts, doomed)
         put_parts(store, rewritten)
         gone.save()
         store.set(UNFINISHED, "yes")
@@ -154,7 +161,7 @@ def _forget_words(store: Store, posts: Posts, doomed: Doomed) -> None:
     )
     for (word,) in known:
         is_name = author_keys(pl.Series([word]))[0] in names
-        if not is_name and len(word.split()) < _PASSAGE:
+        if not is_name and len(words_of(word)) < _PASSAGE:
             continue
         held = holding_term(posts.corpus, word)
         if doomed.going[held].all() and (is_name or held.any()):
@@ -180,15 +187,17 @@ def _forget_definitions(store: Store, posts: Posts, doomed: Doomed) -> None:
             store.write("UPDATE audit_schemes SET definitions = ? WHERE id = ?", text, key)
 
 
-def _forget_spellings(store: Store, posts: Posts, going: np.ndarray) -> None:
+def _forget_spellings(store: Store, posts: Posts, doomed: Doomed) -> None:
     """A cell that was given a meaning can be anything, such as an LLM's quoting of the post."""
     names = {class_key(name) for (name,) in store.rows("SELECT name FROM classes")}
     for key, column, saved in store.rows("SELECT id, class_column, classes FROM outside_models"):
         if column not in posts.columns:
             continue
         cells, meanings = posts.column(column), json.loads(saved)
-        if forgotten := _cell_keys(cells, going) & meanings.keys() - names:
-            forgotten -= _cell_keys(cells, ~going)
+        suspects = _cell_keys(cells, doomed.going) & meanings.keys()
+        suspects |= {cell for cell in meanings if _unnamed(cell, posts, doomed) != cell}
+        if suspects - names:
+            forgotten = suspects - names - _cell_keys(cells, ~doomed.going)
             kept = json.dumps({cell: of for cell, of in meanings.items() if cell not in forgotten})
             store.write("UPDATE outside_models SET classes = ? WHERE id = ?", kept, key)
 
@@ -219,11 +228,9 @@ def without_erased(where: dict, posts: Posts, doomed: Doomed) -> dict:
 
 
 def _unnamed(text: str, posts: Posts, doomed: Doomed) -> str:
-    """Less each erased post, quoted passage and author's name, unless a post that stays has it."""
-    pasted = [own for own in doomed.texts if own in text]
-    for passage in [*pasted, *_QUOTED.findall(text)]:
-        is_long = len(passage.split()) >= _PASSAGE
-        if is_long and _only_in(holding_term(posts.corpus, passage), doomed.going):
+    """Less each erased passage and author's name, unless some post that stays has it."""
+    for passage in list(_passages(text, doomed.corpus)):
+        if _only_in(holding_term(posts.corpus, passage), doomed.going):
             text = text.replace(passage, _NOBODY)
     for key in filter(None, author_keys(pl.Series(doomed.authors, dtype=pl.String))):
         name = rf"(?i)@?\b{re.escape(key)}\b"
@@ -232,6 +239,26 @@ def _unnamed(text: str, posts: Posts, doomed: Doomed) -> str:
         if not (search(posts.corpus, f'"{key}" OR "@{key}"', posts.texts) & ~doomed.going).any():
             text = re.sub(name, _NOBODY, text)
     return text
+
+
+def _passages(text: str, erased: Corpus) -> Iterator[str]:
+    """What it takes from these posts: a long run of words, or a short one that it quotes."""
+    tokens, first = token_spans(text), 0
+
+    def run(last: int) -> str:
+        return text[tokens[first][1] : tokens[last][2]]
+
+    while first < len(tokens):
+        size = 0
+        while first + size < len(tokens) and holding_term(erased, run(first + size)).any():
+            size += 1
+        if size >= _PASSAGE:
+            passage = run(first + size - 1)
+            is_whole = size in np.diff(erased.starts)[holding_term(erased, passage)]
+            if is_whole or size >= _LONG_PASSAGE or _QUOTING.search(text[: tokens[first][1]]):
+                yield passage
+                first += size - 1
+        first += 1
 
 
 def _only_in(held: np.ndarray, going: np.ndarray) -> bool:

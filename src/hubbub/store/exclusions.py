@@ -10,10 +10,10 @@ import polars as pl
 from hubbub.errors import HubbubError
 from hubbub.store.database import Store
 from hubbub.store.history import find_import
-from hubbub.store.identity import among_authors
 from hubbub.store.parts import list_parts
 from hubbub.store.posts import Posts
 from hubbub.store.tombstones import Tombstones, erased_posts
+from hubbub.text.authors import among_authors
 from hubbub.text.column import take_texts
 from hubbub.text.corpus import read_corpus
 from hubbub.text.duplicates import duplicate_groups

@@ -19,6 +19,7 @@ from hubbub.files.cells import as_text
 from hubbub.files.escaping import Cells
 from hubbub.store.database import Store
 from hubbub.store.parts import ORIGINAL, ROLES, Part, RoleColumns
+from hubbub.text.authors import author_keys
 
 FIELDS = ("id", "time", "minute", "written", "author")  # `written` is the time's cell.
 LONG_ID = 8  # Characters. A shorter id may be a row's number, which unrelated files share.
@@ -26,18 +27,21 @@ NEARLY_ALL, MANY_TEXTS = 0.9, 20
 _DATE_HOURS = (0, 10)  # What a date with no time of day is stored as, by format 1 and since.
 
 
-def author_keys(names: pl.Series) -> pl.Series:
-    """Equal for "@User5" and "user5"."""
-    plain = names.cast(pl.String).str.normalize("NFKC").str.to_lowercase()
-    return plain.str.strip_chars().str.strip_chars_start("'@")
+def versions(posts: pl.DataFrame, rows: pl.DataFrame) -> np.ndarray:
+    """The `post` of each row that may be one of those posts, collected at another time.
 
-
-def among_authors(names: pl.Series, wanted: Sequence[str]) -> np.ndarray:
-    """A mask of the names that are one of those people's."""
-    keys = author_keys(pl.Series(wanted, dtype=pl.String))
-    distinct = names.drop_nulls().unique()
-    spellings = distinct.filter(author_keys(distinct).is_in(keys.implode()))
-    return names.is_in(spellings.implode()).fill_null(False).to_numpy()
+    It has the same long id. Its text may have been edited, or its author renamed, but not both.
+    """
+    posts, rows = (side.with_columns(author_keys(side["author"])) for side in (posts, rows))
+    posts = posts.filter(pl.col("id").str.len_bytes() >= LONG_ID)
+    no_author = pl.col("author").is_null()
+    found = [
+        rows.join(posts, ["id", "text"], "semi"),
+        rows.join(posts, ["id", "author"], "semi"),
+        rows.join(posts.filter(no_author), "id", "semi"),
+        rows.filter(no_author).join(posts, "id", "semi"),
+    ]
+    return pl.concat(found)["post"].to_numpy()
 
 
 def as_typed(cells: Cells) -> Cells:

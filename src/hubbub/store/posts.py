@@ -15,9 +15,9 @@ from hubbub.cache import Arrays, cached
 from hubbub.errors import HubbubError
 from hubbub.models.columns import one_of
 from hubbub.stamps import code_stamp
-from hubbub.store.identity import among_authors, author_keys
 from hubbub.store.mapped import NO_TIME, Cached, StoredCorpus, times_and_authors, uncounted
 from hubbub.store.parts import ORIGINAL, Part, without_na
+from hubbub.text.authors import author_keys
 from hubbub.text.column import as_texts, from_buffers, take_texts
 from hubbub.text.duplicates import duplicate_groups
 from hubbub.text.languages import LANGUAGE_COLUMN, detect_languages
@@ -34,7 +34,7 @@ class Coded(NamedTuple):
 
     def values_among(self, values: Sequence[str]) -> np.ndarray:
         """A mask of its own values that are among these."""
-        return (among_authors if self.of_authors else one_of)(self.values, values)
+        return one_of(self.values, values, self.of_authors)
 
     def among(self, values: Sequence[str]) -> np.ndarray:
         """A mask of the posts with one of these values."""
@@ -134,16 +134,11 @@ class Posts:
         if name == LANGUAGE_COLUMN and name not in self.columns:
             return self._languages
         if name not in self._coded:
-            of_authors = any(part.roles()["author"] == name for part in self.parts)
-            self._coded[name] = _code(self.column(name), of_authors)
+            self._coded[name] = _code(self.column(name), self.names_authors(name))
         return self._coded[name]
 
-    def spellings(self, name: str, values: Sequence[str]) -> list[str]:
-        """Those values, and any other way in which the column writes them."""
-        if name not in self.columns:
-            return list(values)
-        cells = self.column(name).filter(self.coded(name).among(values)).drop_nulls()
-        return list(dict.fromkeys([*values, *cells.unique().sort().str.strip_chars()]))
+    def names_authors(self, column: str) -> bool:
+        return any(part.roles()["author"] == column for part in self.parts)
 
     @cached_property
     def coded_authors(self) -> Coded:

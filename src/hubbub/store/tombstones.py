@@ -11,8 +11,9 @@ import polars as pl
 from hubbub.files.cells import as_text
 from hubbub.store import history, identity
 from hubbub.store.database import Store
-from hubbub.store.identity import FIELDS, LONG_ID, author_keys
+from hubbub.store.identity import FIELDS, LONG_ID
 from hubbub.store.parts import ORIGINAL, Part, RoleColumns
+from hubbub.text.authors import author_keys
 
 RETWEET = r"^\s*(?:RT|MT)\s*@([\w.]*\w):?\s*"
 _HANDLE = r"^[^\W\d][\w.]*$"

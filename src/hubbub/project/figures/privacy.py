@@ -11,9 +11,9 @@ from hubbub.project.collection import Collection
 from hubbub.project.figures.covariates import numbers
 from hubbub.project.figures.groups import OTHERS, Groups, needs_ranges
 from hubbub.store.filters import Filter
-from hubbub.store.identity import author_keys
 from hubbub.store.importing import role_columns
 from hubbub.store.posts import Posts
+from hubbub.text.authors import author_keys
 
 FEWEST_TEXTS = 5  # A word rarer than this could point to one post.
 FEWEST_AUTHORS = 5  # A group of fewer could point to one person,
