@@ -234,8 +234,9 @@ class Study:
         assert self.project.erase(**wanted) == rows
         self.erased |= going
         staying = [key for key in self.living() if self.rows[key] not in going]
-        for key in self.standing_marks().values():  # A mark passes only to the very same text.
-            heirs = [each for each in staying if self.rows[each].text == self.rows[key].text]
+        for key in self.standing_marks().values():  # A mark passes to a copy, or else a retweet.
+            heirs = [each for each in staying if self.rows[each].words == self.rows[key].words]
+            heirs.sort(key=lambda each: self.rows[each].text != self.rows[key].text)
             self.marks += [] if key in staying else heirs[:1]
         self.marks = [key for key in self.marks if key in staying]
         self.rows = [None if post in going else post for post in self.rows]
@@ -327,7 +328,7 @@ ACTIONS += ["import_own_export", "change_zone_and_back", "add_columns", "exclude
 ACTIONS += ["erase_post", "erase_author", "freeze", "reopen"]
 
 
-@pytest.mark.parametrize("seed", [0, 1, 16, 17, 25, 34])
+@pytest.mark.parametrize("seed", [0, 1, 16, 17, 25, 34, 142])
 def test_any_sequence_keeps_every_promise(tmp_path, everything_in, seed):
     study, done = Study(tmp_path, seed), []
     try:
