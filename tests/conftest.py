@@ -37,7 +37,10 @@ def pytest_configure(config):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and item.config.getoption("--no-skips") and not hasattr(report, "wasxfail"):
+    # The research data can't be shipped or installed, so a checkout may be without it.
+    lacks_data = "shared_data" in item.fixturenames and not SHARED_DATA.is_dir()
+    is_excused = lacks_data or hasattr(report, "wasxfail")
+    if report.skipped and item.config.getoption("--no-skips") and not is_excused:
         report.outcome, report.longrepr = "failed", f"No test may skip: {report.longrepr[2]}"
     return report
 
@@ -222,8 +225,11 @@ def browser():
 
 
 @pytest.fixture
-def new_page(browser):
-    """Each page is another person's browser. A script's error or a chart's warning fails it."""
+def new_page(browser, serve):
+    """Each page is another person's browser. A script's error or a chart's warning fails it.
+
+    It takes `serve` so that pages close first: one whose server is killed fails to load its charts.
+    """
     contexts, errors = [], []
 
     def start(**options):
