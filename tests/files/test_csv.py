@@ -92,9 +92,10 @@ def test_the_kind_and_choices_of_encoding_and_separator(opened):
         opened(CLEAN, zone="Mars/Base")
 
 
-def test_a_character_cut_short_does_not_change_the_encoding(opened):
-    file = opened("text\ncafé é é\n".encode() + b"cut \xf0\x9f\n")
-    assert file.table().posts["text"].to_list() == ["café é é", "cut \ufffd"]
+@pytest.mark.parametrize("length", [1, 2, 3])
+def test_a_character_cut_short_does_not_change_the_encoding(opened, length):
+    file = opened("text\ncafé\ncut ".encode() + "😂".encode()[:length] + b"\n")
+    assert file.table().posts["text"].to_list() == ["café", "cut \ufffd"]
     assert "could not be read as UTF-8" in file.report.notes[0]
 
 

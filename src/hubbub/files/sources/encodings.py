@@ -34,8 +34,9 @@ def encoding_label(encoding: str) -> str:
 def guess_encoding(data: bytes, name: str) -> str:
     # Tools that cut posts short leave half characters, and for chardet one rules out UTF-8.
     text = data.decode(errors="ignore")
-    whole, lost = len(text) - len(text.encode("ascii", "ignore")), len(data) - len(text.encode())
-    if lost <= whole and 10 * data.count(b"\0") <= len(data):
+    whole = len(text) - len(text.encode("ascii", "ignore"))
+    broken = len(data.decode(errors="replace")) - len(text)
+    if broken <= whole and 10 * data.count(b"\0") <= len(data):
         return "utf-8"
     import chardet
 
