@@ -41,10 +41,7 @@ def checked(function: T) -> T:
     None stands for the default, unless the parameter takes None.
     """
     if isinstance(function, type):
-        for name, method in list(vars(function).items()):
-            if inspect.isfunction(method) and (name == "__init__" or not name.startswith("_")):
-                setattr(function, name, checked(method))
-        return cast(T, function)
+        return cast(T, with_each_method(function, checked))
     signature = inspect.signature(function)
 
     @cache
@@ -68,6 +65,14 @@ def checked(function: T) -> T:
         return function(*bound.args, **bound.kwargs)
 
     return cast(T, call)
+
+
+def with_each_method(owner: T, decorator: Callable[[Any], Any]) -> T:
+    """Decorates a class's constructor and its public methods."""
+    for name, method in list(vars(owner).items()):
+        if inspect.isfunction(method) and (name == "__init__" or not name.startswith("_")):
+            setattr(owner, name, decorator(method))
+    return owner
 
 
 def _options(annotation: Any) -> Sequence[Any]:

@@ -4,7 +4,6 @@ import os
 import random
 import shutil
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from unittest import mock
 
@@ -13,7 +12,6 @@ import pytest
 
 from hubbub import HubbubError, Project, load
 from hubbub.encoders.checkpoint import DEFAULT_ENCODER
-from hubbub.project.collection import steady_posts
 
 
 def test_every_flipped_bit_is_noticed(project):
@@ -77,28 +75,6 @@ def test_a_full_disk_changes_nothing(project, made_up, tmp_path, action):
         actions.get(action, lambda: project.export(tmp_path / f"out.{action}"))()
     assert project.to_frame().equals(before)
     assert set(tmp_path.rglob("*")) == files
-
-
-def test_work_keeps_to_its_posts_while_another_process_imports(project, task):
-    size = len(project)
-    with steady_posts(), Project(project.path) as other:
-        pool = task.pool()
-        other.add_posts(pl.DataFrame({"text": ["one more"]}))
-        other.exclude(post=size)
-        assert len(task.state().assigned) == len(pool) == size
-    assert len(task.pool()) == size + 1
-
-
-def test_the_tree_answers_while_another_process_imports(project, task, serve):
-    api = serve(project.path).api
-    api.get("tree").raise_for_status()
-    with ThreadPoolExecutor(1) as thread:
-        imports = [
-            thread.submit(project.add_posts, pl.DataFrame({"text": [f"post number {n}"]}))
-            for n in range(25)
-        ]
-        while not imports[-1].done():
-            api.get("tree").raise_for_status()
 
 
 def test_a_task_gives_no_figure_without_its_encoder(project, task, tiny, tmp_path):

@@ -156,3 +156,11 @@ def test_a_refused_search_can_be_put_right_after_leaving(page, first_post, name)
     page.get_by_role("link", name=name, exact=True).click()
     search.fill("")
     expect(page.get_by_text("1,500 posts").first).to_be_visible()
+
+
+def test_a_round_that_an_import_overtook_is_asked_for_again(page, task, first_post):
+    overtaken = {"status": 409, "json": {"error": "Try it again."}}
+    page.route("**/round", lambda route: route.fulfill(**overtaken), times=1)
+    page.keyboard.type("1")
+    expect(page.get_by_text("1 post · 9 words")).to_be_visible()
+    expect(page.locator(".toast")).to_have_count(0)

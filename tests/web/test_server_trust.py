@@ -104,10 +104,9 @@ def test_ten_people_and_a_command_work_at_once(serve, hubbub, project, task, mad
         given = []
         with server.client(name) as client:
             while len(given) < 6 or (not commands_done.wait(0.5) and len(given) < 60):
-                offered = (
-                    client.post("tasks/1/round", json={"page": name}).raise_for_status().json()
-                )
-                for card in offered["fresh"][:3]:
+                offered = client.post("tasks/1/round", json={"page": name})
+                assert offered.is_success, offered.text
+                for card in offered.json()["fresh"][:3]:
                     label(
                         client, card["post"], 1 + len(given) % 3, f"{name} {len(given)}"
                     ).raise_for_status()

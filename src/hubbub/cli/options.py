@@ -1,6 +1,8 @@
 """Options that several commands take."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -156,10 +158,14 @@ def project_path(path: Path) -> Path:
     return path.absolute().with_name(path.absolute().name + ".hubbub")
 
 
-def existing_project(path: Path, **options: Any) -> "Project":
+@contextmanager
+def existing_project(path: Path) -> Iterator["Project"]:
+    """The whole command sees one set of posts, whatever the workbench imports meanwhile."""
+    from hubbub.project.collection import steady_posts
     from hubbub.project.project import Project
     from hubbub.store.folder import is_project
 
     if not is_project(project_path(path)):
         raise HubbubError(f"There is no project at {path}. `hubbub import` or `open` starts one.")
-    return Project(project_path(path), **options)
+    with Project(project_path(path)) as project, steady_posts():
+        yield project

@@ -17,14 +17,16 @@ HOLD_SECONDS = 600
 class Handouts:
     """The posts that each asker holds, so that two people are not given the same one."""
 
-    def __init__(self) -> None:
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
         self._held: dict[str, tuple[float, list[int]]] = {}
 
     def to_others(self, asker: str) -> list[int]:
-        now = time.monotonic()
+        """Less any that were imported since this asker's request began."""
+        now, size = time.monotonic(), len(self.collection.posts)
         self._held = {holder: held for holder, held in list(self._held.items()) if held[0] > now}
         others = [posts for holder, (_, posts) in list(self._held.items()) if holder != asker]
-        return [post for posts in others for post in posts]
+        return [post for posts in others for post in posts if post < size]
 
     def hand(self, asker: str, posts: list[int]) -> None:
         self._held[asker] = (time.monotonic() + HOLD_SECONDS, posts)

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
+from hubbub.arguments import with_each_method
 from hubbub.errors import HubbubError
 from hubbub.files.columns.numbers import within
 from hubbub.memo import Memo
@@ -19,6 +21,7 @@ from hubbub.store.posts import Posts
 from hubbub.store.tombstones import erased_posts
 from hubbub.text.search import search
 
+Face = TypeVar("Face", bound=type)
 _held: ContextVar[dict["Collection", Posts]] = ContextVar("held")
 
 
@@ -30,6 +33,11 @@ def steady_posts() -> Iterator[None]:
         yield
     finally:
         _held.reset(token)
+
+
+def steady(face: Face) -> Face:
+    """Decorates a public class, so that each call sees one set of posts from start to end."""
+    return with_each_method(face, steady_posts())
 
 
 class Collection:
@@ -74,8 +82,8 @@ class Collection:
 
     def audited(self) -> np.ndarray:
         """The posts drawn for any audit."""
-        version = audits.held_out_version(self.store)
-        return self.memo.get("audited", (version,), lambda: audits.held_out(self.store))
+        inputs = _, size = audits.held_out_version(self.store), len(self.posts)
+        return self.memo.get("audited", inputs, lambda: audits.held_out(self.store, size))
 
     def hidden(self) -> np.ndarray:
         """A mask of those and their duplicates: never taught, nor shown beside a prediction."""
@@ -92,10 +100,13 @@ class Collection:
         rows = np.asarray(rows, np.int64)
         return rows[~self.hidden()[rows]].tolist()
 
+    def erased(self) -> np.ndarray:
+        return erased_posts(self.store, len(self.posts))
+
     def unerased(self, rows: Sequence[int]) -> list[int]:
         """These posts, in order, less any that were erased since a page was given them."""
         checked = np.array(list(map(self.posts.checked, rows)), np.int64)
-        return checked[~np.isin(checked, erased_posts(self.store))].tolist()
+        return checked[~np.isin(checked, self.erased())].tolist()
 
     def filtered(self, where: Filter) -> np.ndarray:
         """A mask of the included posts that meet a filter, whatever classes it names."""

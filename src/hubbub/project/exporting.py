@@ -16,7 +16,7 @@ from hubbub.project.audit.coders import standing_answers
 from hubbub.project.audit.findings import find_finished
 from hubbub.project.audit.levels import levels_of
 from hubbub.project.audit.sheet import Sheet
-from hubbub.project.collection import Collection, steady_posts
+from hubbub.project.collection import Collection
 from hubbub.project.export_names import EXCLUDED, UNCOUNTED, TaskColumns, export_names
 from hubbub.project.results import Results, task_results
 from hubbub.project.state import State
@@ -26,7 +26,6 @@ from hubbub.project.tree import Tree
 from hubbub.store import exclusions
 from hubbub.store.filters import Filter
 from hubbub.store.parts import originals
-from hubbub.store.tombstones import erased_posts
 
 MANY_POSTS = 1_000_000  # Beyond these, an export frees what fitted its models, if no page needs it.
 
@@ -40,8 +39,8 @@ def exporting(
     without: Sequence[str],
     progress: Progress,
 ) -> Iterator[Iterator[pl.DataFrame]]:
-    """Gives the batches, which are of the same posts for as long as the block lasts."""
-    with steady_posts(), tree.collection.posts.corpus.sparingly() if tasks else nullcontext():
+    """Gives the batches, to be read within the block."""
+    with tree.collection.posts.corpus.sparingly() if tasks else nullcontext():
         tree.wait_for(where or Filter())
         chosen = None if where is None else tree.matching(where)
         yield _batches(tree, tasks, chosen, columns, without, progress)
@@ -58,7 +57,7 @@ def _batches(
     """Every original column, `text` and each task's results; erased posts are left out."""
     collection, posts = tree.collection, tree.collection.posts
     keep = np.ones(len(posts), bool) if chosen is None else chosen.copy()
-    keep[erased_posts(collection.store)] = False
+    keep[collection.erased()] = False
     is_plain = columns is not None and set(columns) <= set(posts.columns)
     sources = [] if is_plain else [*_results(tree, tasks, progress), _reasons(collection, keep)]
     if tasks and len(posts) > MANY_POSTS and not collection.background:

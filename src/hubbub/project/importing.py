@@ -20,7 +20,6 @@ from hubbub.store.joining import ColumnsReport
 from hubbub.store.outline import read_outlines
 from hubbub.store.parts import ROLES
 from hubbub.store.recognising import Incoming
-from hubbub.store.tombstones import erased_posts
 
 
 def add_posts(
@@ -57,7 +56,7 @@ def imports(tree: Tree) -> list[dict[str, Any]]:
 
 def _uncounted(tree: Tree, first_post: int, added: int) -> list[str]:
     """Why an import's rows are more than its posts."""
-    posts, erased = tree.collection.posts, erased_posts(tree.collection.store)
+    posts, erased = tree.collection.posts, tree.collection.erased()
     reasons = {
         "Rows that repeat a post, which counts once": posts.repeats[0],
         "Rows with no readable post, which are in no figure": posts.unreadable,

@@ -18,7 +18,7 @@ from hubbub.models.methods import DEFAULT_METHOD, encoder_of, method_named
 from hubbub.progress import Progress, quietly
 from hubbub.project import erasure, explore, importing, listing
 from hubbub.project.askers import languages_of, set_languages
-from hubbub.project.collection import Collection
+from hubbub.project.collection import Collection, steady
 from hubbub.project.drift import Drift, drift
 from hubbub.project.encoders import REMEMBERED, choose_encoder
 from hubbub.project.frozen import freeze
@@ -47,6 +47,7 @@ if TYPE_CHECKING:
 EVERYTHING = Filter()
 
 
+@steady
 @checked
 class Project:
     """Opens the project at `path`, or starts one there. It can do whatever the workbench does.

@@ -13,6 +13,7 @@ from hubbub.errors import HubbubError
 from hubbub.models.predictor import Explanation, TextPredictor
 from hubbub.project import encoders, listing, results
 from hubbub.project.askers import readable_by
+from hubbub.project.collection import steady
 from hubbub.project.labels import existing
 from hubbub.project.outside import rival
 from hubbub.project.outside.choosing import use_columns
@@ -28,6 +29,7 @@ from hubbub.store.outline import Class, Outline, read_outlines
 from hubbub.store.ticks import named_ticks
 
 
+@steady
 @checked
 class BaseTask:
     """What every task has: a name, classes, a pool of posts, and a log that can be undone."""
@@ -153,6 +155,7 @@ class BaseTask:
         return self.outline.find(name)
 
 
+@steady
 @checked
 class Task(BaseTask):
     """Comes from `Project.add_task` or `Project.task`. Every change is on disk when it returns.

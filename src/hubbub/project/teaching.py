@@ -63,7 +63,7 @@ class Teaching:
         self, collection: Collection, task_id: int, teaching_of: Callable[[int], "Teaching"]
     ) -> None:
         self.collection, self.id, self._teaching_of = collection, task_id, teaching_of
-        self.memo, self.handouts = Memo(), Handouts()
+        self.memo, self.handouts = Memo(), Handouts(collection)
         self.pools = Pools(collection, task_id, teaching_of)
         self.outside = Outside(collection, task_id)
         self._replay = Replay(collection.store, task_id)
@@ -187,8 +187,8 @@ class Teaching:
 
         Choosing the posts reads the log and refits. The rest is asked of that same fit.
         """
-        showing = list(map(self.collection.posts.checked, showing))
-        with self._lock:
+        with self._lock:  # Before the posts are read: an import may end during the wait.
+            showing = list(map(self.collection.posts.checked, showing))
             posts = self.next_posts(FRESH_POSTS, showing + self.handouts.to_others(asker), who)
             self.handouts.hand(asker, showing + posts)
         with self.current(roughly=self.pools.is_only_corrected()) as now:

@@ -16,12 +16,14 @@ from hubbub.models.themes.themes import (
     read_atlas,
 )
 from hubbub.progress import Progress
+from hubbub.project.collection import steady
 from hubbub.project.task import Task
 from hubbub.project.tree import Tree
 from hubbub.store import editing, periods
 from hubbub.store.filters import Filter
 
 
+@steady
 class ProjectThemes(Themes):
     """Comes from `Project.themes`. Posts are named by their keys. None of it is stored."""
 

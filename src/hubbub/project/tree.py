@@ -7,7 +7,7 @@ import numpy as np
 
 from hubbub.errors import HubbubError
 from hubbub.models.arrays import in_class
-from hubbub.project.collection import Collection, steady_posts
+from hubbub.project.collection import Collection
 from hubbub.project.encoders import is_small
 from hubbub.project.state import State
 from hubbub.project.teaching import Teaching
@@ -28,7 +28,6 @@ class Tree:
             task_id, Teaching(self.collection, task_id, self.teaching)
         )
 
-    @steady_posts()
     def matching(self, where: Filter) -> np.ndarray:
         """A mask of the posts that meet a filter. Excluded posts never do."""
         chosen = self.collection.filtered(checked_filter(self.collection.posts, where))

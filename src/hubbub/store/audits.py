@@ -9,6 +9,7 @@ import numpy as np
 from hubbub.errors import HubbubError
 from hubbub.store.blobs import packed, unpacked
 from hubbub.store.database import Store
+from hubbub.store.parts import PostsChangedError
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,11 @@ def is_seed_taken(store: Store, seed: int) -> bool:
     return bool(store.value("SELECT 1 FROM audit_batches WHERE seed = ?", seed))
 
 
-def held_out(store: Store) -> np.ndarray:
-    """The posts drawn for any audit. Neither they nor their duplicates may be taught."""
+def held_out(store: Store, size: int) -> np.ndarray:
+    """The posts drawn for any audit. Neither they nor their duplicates may be taught.
+
+    A caller who holds only `size` posts can't tell the duplicates of a later one, and is refused.
+    """
     rows = store.rows("SELECT post FROM audit_draws UNION SELECT post FROM audit_answers")
     posts = [row[0] for row in rows]
     # An erased post is no longer anyone's duplicate, so its copies take its place.
@@ -111,6 +115,8 @@ def held_out(store: Store) -> np.ndarray:
         units = read_snapshot(store, batch)["units"]
         gone = units[[post for latest, post in erased if latest == batch]]
         posts += np.flatnonzero(np.isin(units, gone)).tolist()
+    if max(posts, default=-1) >= size:
+        raise PostsChangedError
     return np.unique(np.array(posts, np.int64))
 
 

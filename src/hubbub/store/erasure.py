@@ -84,7 +84,7 @@ def find_doomed(
     store: Store, posts: Posts, rows: Sequence[int], authors: Sequence[str], duplicates: bool
 ) -> Doomed:
     living, named = np.ones(len(posts), bool), np.zeros(len(posts), bool)
-    living[erased_posts(store)] = False
+    living[erased_posts(store, len(posts))] = False
     named[[posts.checked(row) for row in rows]] = True
     named &= living
     gone = Tombstones(store, saved=False)

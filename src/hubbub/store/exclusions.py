@@ -69,7 +69,7 @@ def included(store: Store, posts: Posts) -> np.ndarray:
     """A mask of the rows that count: one for each post that can be read and is not excluded."""
     chosen = ~excluded(store, posts)
     chosen[posts.unreadable] = False
-    chosen[erased_posts(store)] = False
+    chosen[erased_posts(store, len(posts))] = False
     repeats, firsts = posts.repeats
     # Where a post's first row is excluded, its next stands for it.
     spare = chosen[repeats] & ~chosen[firsts]

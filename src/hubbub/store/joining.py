@@ -95,7 +95,7 @@ def add_columns(
         unmatched=len(unmatched),
         without_id=given["id"].null_count(),
         unmatched_ids=unmatched.head(EXAMPLES).to_list(),
-        posts_without_row=len(posts) - len(erased_posts(store)) - len(pairs),
+        posts_without_row=len(posts) - len(erased_posts(store, len(posts))) - len(pairs),
         gaps={own: _gaps(column) for own, column in zip(names, matched, strict=True)},
         changes=changes,
     )

@@ -68,7 +68,7 @@ def record(
         for each in {task_id, *(label.task for label in labels)}:
             _refuse_if_removed(read_outline(store, each), labels)
         taught = [each.post for each in labels if each.action == "label" and each.post is not None]
-        if taught and np.isin(groups[taught], groups[held_out(store)]).any():
+        if taught and np.isin(groups[taught], groups[held_out(store, len(groups))]).any():
             raise HubbubError("This post was drawn for an audit, so it can't be used for teaching.")
         _append(store, task_id, labels, step)
 

@@ -52,8 +52,9 @@ def recognise(
     store, file = staged[0].store, incoming.file
     imports = history.read_imports(store)
     if twin := _same_bytes(imports, digest, file, len(fates.posts)):
-        posts = twin.report["first_post"] + np.arange(len(fates.posts))
-        fates.posts = np.where(np.isin(posts, erased_posts(store)), ERASED, posts)
+        end = twin.report["first_post"] + len(fates.posts)
+        posts = np.arange(twin.report["first_post"], end)
+        fates.posts = np.where(np.isin(posts, erased_posts(store, end)), ERASED, posts)
         fates.same_files = [twin]
         return
 
@@ -124,7 +125,7 @@ def _known_posts(
     old = pl.concat(identity.identities(part, part.roles(), clues) for part in list_parts(store))
     found = ghosts(store, staged, roles)
     erased = found.join(old.drop(set(found.columns) - {"post"}, strict=False), on="post")
-    living = old.filter(~pl.col("post").is_in(pl.Series(erased_posts(store)).implode()))
+    living = old.filter(~pl.col("post").is_in(pl.Series(erased_posts(store, len(old))).implode()))
     return pl.concat([living, erased.select(old.columns)]).sort("post"), erased
 
 

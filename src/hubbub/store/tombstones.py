@@ -21,8 +21,9 @@ _OPENING = 80  # Letters and digits. A retweet that was cut short still has thes
 _DISTINCTIVE = 30  # Letters and digits, beyond which two people seldom write the same.
 
 
-def erased_posts(store: Store) -> np.ndarray:
-    rows = store.rows("SELECT post FROM erased_posts ORDER BY post")
+def erased_posts(store: Store, size: int) -> np.ndarray:
+    """Among the first `size`: someone else may have imported more since, and erased one."""
+    rows = store.rows("SELECT post FROM erased_posts WHERE post < ? ORDER BY post", size)
     return np.array([row[0] for row in rows], np.int64)
 
 

@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from hubbub.errors import HubbubError, NotSavedError
 from hubbub.project.collection import steady_posts
 from hubbub.project.project import Project
+from hubbub.store.parts import PostsChangedError
 from hubbub.web.guard import Guard
 from hubbub.web.jobs import Jobs
 
@@ -83,6 +84,11 @@ def _explain(request: Request, error: Exception) -> JSONResponse:
     message = str(error)
     if isinstance(error, RequestValidationError):
         message = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
-    return JSONResponse(
-        {"error": message}, 503 if isinstance(error, NotSavedError | OSError) else 400
-    )
+    return JSONResponse({"error": message}, _status(error))
+
+
+def _status(error: Exception) -> int:
+    """A page sends an answer again after anything but 400."""
+    if isinstance(error, PostsChangedError):
+        return 409
+    return 503 if isinstance(error, NotSavedError | OSError) else 400

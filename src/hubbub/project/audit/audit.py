@@ -12,6 +12,7 @@ from hubbub.project.audit import coders, draws, queue
 from hubbub.project.audit.accuracy import confusion, judged_posts
 from hubbub.project.audit.levels import Level, Named, levels_of
 from hubbub.project.audit.sheet import Sheet
+from hubbub.project.collection import steady
 from hubbub.project.figures.basis import gather_accuracy, measured
 from hubbub.project.figures.figures import Figures
 from hubbub.project.figures.groups import By
@@ -39,6 +40,7 @@ class AuditQuestion:
     multilabel: bool = False  # If so, its answer is a list.
 
 
+@steady
 @checked
 class Audit:
     """The audit of the cascade that a task belongs to. Get one from `Project.audit`.

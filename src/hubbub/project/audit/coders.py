@@ -14,7 +14,6 @@ from hubbub.report.basis import AgreementNote
 from hubbub.stats.agreement import krippendorff_alpha
 from hubbub.store.audit_log import AnswerLine
 from hubbub.store.ticks import by_name, tick_reader
-from hubbub.store.tombstones import erased_posts
 
 _ANSWER_COLUMNS: dict[str, type] = {
     "post": int,
@@ -119,7 +118,7 @@ def standing_answers(
                     key: row for key, row in _rows(sheet, level).items() if row[0] not in unseen
                 }
     table = pl.DataFrame([rows[line] for line in sorted(rows)], _ANSWER_COLUMNS, orient="row")
-    return table.remove(pl.col("post").is_in(erased_posts(tree.collection.store).tolist()))
+    return table.remove(pl.col("post").is_in(tree.collection.erased().tolist()))
 
 
 def _rows(sheet: Sheet, level: Level) -> dict[int, tuple]:

@@ -51,8 +51,9 @@ def next_turn(
     """
     given = sheet.answers_of(who) if second else sheet.final
     waiting = sheet.for_second_coder(who) if second else sheet.unfinished(given)
-    coders, pages = sheet.collection.memo.get(
-        f"handouts {sheet.root.id}", (), lambda: (Handouts(), Handouts())
+    collection = sheet.collection
+    coders, pages = collection.memo.get(
+        f"handouts {sheet.root.id}", (), lambda: (Handouts(collection), Handouts(collection))
     )
     key, posts = coder_key(who), sheet.posts
     is_theirs = np.isin(posts, [] if second else coders.to_others(key)) & ~np.isin(posts, holding)

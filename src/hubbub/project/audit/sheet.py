@@ -10,7 +10,7 @@ from hubbub.project.audit.removals import picked_out
 from hubbub.project.audit.snapshots import Snapshot, load_snapshot
 from hubbub.store.audit_log import standing_lines
 from hubbub.store.audits import read_batches
-from hubbub.store.tombstones import erased_posts
+from hubbub.store.parts import PostsChangedError
 
 
 class Sheet:
@@ -21,6 +21,8 @@ class Sheet:
         self.collection, store = self.root.collection, self.root.collection.store
         # `in_batch` is the place in `batches` of each post's batch.
         self.batches, self.posts, self.in_batch = read_batches(store, self.root.id)
+        if len(self.units) > len(self.collection.posts):
+            raise PostsChangedError
         self.lines = standing_lines(store, levels)
         self.codings = {level.id: read_codings(level, self.lines) for level in levels.values()}
 
@@ -68,7 +70,7 @@ class Sheet:
     def erased(self) -> np.ndarray:
         """A mask of the posts, up to the latest draw, that have been erased since a draw."""
         mask = np.zeros(len(self.collection.posts), bool)
-        mask[erased_posts(self.collection.store)] = True
+        mask[self.collection.erased()] = True
         return mask[: len(self.units)] & self.latest.eligible if self.latest else mask[:0]
 
     @cached_property

@@ -19,7 +19,6 @@ from hubbub.store import exclusions
 from hubbub.store.audit_log import vouched_schemes
 from hubbub.store.filters import Filter
 from hubbub.store.posts import Posts
-from hubbub.store.tombstones import erased_posts
 
 
 def measured(figures: Figures, own: bool = False) -> Trial:
@@ -64,7 +63,7 @@ def gather_posts(collection: Collection) -> PostsNote:
     texts, untimed, span = collection.memo.get(
         "survey", (posts.parts, included), lambda: _survey(posts, included)
     )
-    erased = erased_posts(collection.store)
+    erased = collection.erased()
     is_excluded = exclusions.excluded(collection.store, posts).copy()
     is_excluded[erased] = False
     excluded = int(is_excluded.sum())

@@ -14,7 +14,6 @@ from hubbub.project.figures.basis import measured
 from hubbub.project.figures.figures import Figures
 from hubbub.report.replication import DataFile, legal_name, outcome_names
 from hubbub.stats.stretches import LazyTable, Rows, Table
-from hubbub.store.tombstones import erased_posts
 
 _MODELS = {"p": "The model's probability at the draw", "own": "That of Hubbub's own model"}
 
@@ -59,7 +58,7 @@ def _design(
     level: Level, findings: Findings, models: Sequence[Table], suffix: str, taken: Iterable[str]
 ) -> DataFile:
     posts, is_kept = level.collection.posts, level.scope | (findings.stand_ins > 0)
-    is_kept[erased_posts(level.collection.store)] = False
+    is_kept[level.collection.erased()] = False
     rows, prefixes = np.flatnonzero(is_kept), list(_MODELS)[: len(models)]
     name = level.outline.name + (f" {level.names[0]}" if level.outline.multilabel else "") + suffix
     outcomes, units = outcome_names([*level.names, "outside"]), _units(findings, rows)

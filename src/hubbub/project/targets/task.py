@@ -12,6 +12,7 @@ from hubbub.files.writers.outputs import Written
 from hubbub.files.writers.table import write_table
 from hubbub.progress import Progress, quietly
 from hubbub.project import encoders
+from hubbub.project.collection import steady
 from hubbub.project.labels import existing
 from hubbub.project.targets import mentions, tagging
 from hubbub.project.task import BaseTask
@@ -30,6 +31,7 @@ class Offer(NamedTuple):
     is_own: bool  # Whether someone marked them, even if they have since undone it.
 
 
+@steady
 @checked
 class TargetTask(BaseTask):
     """Comes from `Project.add_targets` or `Project.targets`.

@@ -75,7 +75,7 @@ def describe_project(request: Request, project: OpenProject, who: Who) -> dict[s
         "made_up": bool(store.get("made up")),
         "team": request.app.state.team,
         "who": who,
-        "posts": len(posts) - len(erased_posts(store)),
+        "posts": len(posts) - len(erased_posts(store, len(posts))),
         "columns": posts.columns,
         "variables": posts.variables,
         "languages": project.languages(who=who),

@@ -57,7 +57,7 @@ export const AWAY = "Hubbub isn't answering. Is `hubbub open` still running?";
 /** Fires "change" after every request. `isAway` is whether a patient one is being tried again; `isSilent`, whether the last went unanswered. */
 export const server = Object.assign(new EventTarget(), { isAway: false, isSilent: false });
 
-/** With `patient`, it tries again for as long as the server is away. */
+/** With `patient`, it tries again for as long as the server is away, or the posts change under it. */
 export async function call(method, path, body, options = {}) {
   const { signal, as = who(), patient = false } = options;
   const headers = { "X-Hubbub-Who": encodeURIComponent(as) };
@@ -75,7 +75,8 @@ export async function call(method, path, body, options = {}) {
   server.isAway = isAway && (patient || server.isAway);
   server.isSilent = isAway;
   server.dispatchEvent(new Event("change"));
-  if (isAway && patient) return pause(RETRY_MILLISECONDS).then(() => call(method, path, body, options));
+  const isOvertaken = response?.status === 409; // By an import or an erasure.
+  if ((isAway || isOvertaken) && patient) return pause(RETRY_MILLISECONDS).then(() => call(method, path, body, options));
   if (isAway) throw new ApiError(AWAY, 0);
   const isJson = response.headers.get("Content-Type") === "application/json";
   if (response.ok && isJson) return JSON.parse(text);
