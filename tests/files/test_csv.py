@@ -92,6 +92,12 @@ def test_the_kind_and_choices_of_encoding_and_separator(opened):
         opened(CLEAN, zone="Mars/Base")
 
 
+def test_short_chinese_is_not_taken_for_broken_utf8(opened):
+    lines = ["我不支持这个政策", "为什么要收费", "什么时候实施", "没钱", "支持", "学校"]
+    file = opened("\n".join(["text", *lines]).encode("gbk"))
+    assert file.table().posts["text"].to_list() == lines
+
+
 @pytest.mark.parametrize("length", [1, 2, 3])
 def test_a_character_cut_short_does_not_change_the_encoding(opened, length):
     file = opened("text\ncafé\ncut ".encode() + "😂".encode()[:length] + b"\n")

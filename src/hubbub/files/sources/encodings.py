@@ -15,6 +15,7 @@ USUAL = [
     *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
     *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
 ]
+_CUT_EMOJI = re.compile(rb"\xf0\x9f[\x80-\xbf]?(?![\x80-\xbf])")
 HINT = "Name its encoding with --encoding, such as utf-8, windows-1252 or utf-16."
 
 
@@ -35,8 +36,8 @@ def guess_encoding(data: bytes, name: str) -> str:
     # Tools that cut posts short leave half characters, and for chardet one rules out UTF-8.
     text = data.decode(errors="ignore")
     whole = len(text) - len(text.encode("ascii", "ignore"))
-    broken = len(data.decode(errors="replace")) - len(text)
-    if broken <= whole and 10 * data.count(b"\0") <= len(data):
+    lost = len(_CUT_EMOJI.sub(b"", data)) - len(text.encode())
+    if lost <= whole and 10 * data.count(b"\0") <= len(data):
         return "utf-8"
     import chardet
 
