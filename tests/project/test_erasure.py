@@ -3,12 +3,15 @@
 import json
 import os
 import shutil
+from pathlib import Path
+from unittest import mock
 
 import polars as pl
 import pytest
 
-from hubbub import Filter, HubbubError, Project
+from hubbub import Filter, HubbubError, Project, cache
 
+MAPS = Path("/proc/self/maps")
 SECRET = "zqsecret words that only one person ever wrote down"
 
 
@@ -244,8 +247,11 @@ def test_definitions_and_ranges_forget_and_the_audit_stands(
 def test_retweets_that_were_left_are_told_of_and_can_be_erased_later(fresh, everything_in, wanted):
     texts = ["my secret plan", "RT @ann: my secret plan", "something else"]
     fresh.add_posts(pl.DataFrame({"text": texts, "author": ["ann", "bob", "cy"]}), text="text")
-    with pytest.warns(UserWarning, match=r"words: 1. .* erase\(posts=\[1\], duplicates=True\)"):
+    with pytest.warns(
+        UserWarning, match=r"words: 1. .* erase\(posts=\[1\], duplicates=True\)"
+    ) as told:
         assert fresh.erase(**wanted) == 1
+    assert told[0].filename == __file__
     assert fresh.erase(posts=[1], duplicates=True) == 1
     assert b"secret" not in everything_in(fresh)
 
@@ -274,6 +280,51 @@ def test_definitions_and_searches_lose_what_they_quote_of_an_erased_post(fresh, 
         "b": f'Such as “@erased”, or "{shared}".',
     }
     assert searched.pool().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        '"zebulon stole my deposit" OR "rent is"',
+        '"rent is" OR "zebulon stole my deposit"',
+        '"rent is" -"zebulon stole my deposit"',
+        '(I told them "zebulon stole my deposit" and) OR rent',
+        '(I told them "zebulon stole my bike") OR rent',
+        '"and nobody cares at all" OR "rent is"',
+        '"they say it is fine" OR rent',
+    ],
+)
+def test_a_search_that_loses_a_passage_finds_the_same_other_posts(fresh, everything_in, search):
+    erased = 'I told them "zebulon stole my deposit" and nobody cares at all. "They say it is fine"'
+    fresh.add_posts(pl.DataFrame({"text": [erased, "they say it is fine", "rent is high"]}))
+    task = fresh.add_task("Found", ["a", "b"], where=Filter(search=search))
+    before = task.pool().tolist()
+    fresh.erase(posts=[0])
+    assert task.pool().tolist() == [False, *before[1:]]
+    assert b"zebulon" not in everything_in(fresh)
+
+
+@pytest.mark.skipif(not MAPS.exists(), reason="this system doesn't list a process's mapped files")
+def test_no_file_of_the_cache_is_mapped_when_it_is_deleted(project, task, finish_audit):
+    """Windows would refuse to delete it."""
+    mapped = []
+
+    def clear(folder, clear=cache.clear):
+        mapped.append([line for line in MAPS.read_text().splitlines() if str(folder) in line])
+        return clear(folder)
+
+    task.next_round()
+    project.add_targets("Targets").mark(0, [(0, 3, "negative")])
+    project.targets().by_target()
+    project.themes(n=3)
+    finish_audit()
+    project.shares(by="district")
+    project.add_task("Why", ["cost", "other"], where=Filter(classes={"Opinion": "against"})).pool()
+    project.add_task("Outside", task.classes).use_predictions("meant")
+    project.to_frame()
+    with mock.patch.object(cache, "clear", clear):
+        project.erase(posts=[5], duplicates=False)
+    assert mapped == [[]]
 
 
 def test_a_download_that_is_in_use_leaves_the_erasure_unfinished(fresh, monkeypatch, everything_in):

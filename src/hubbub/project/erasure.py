@@ -34,16 +34,16 @@ def preview(
 
 
 def erase(tree: Tree, rows: Iterable[int], authors: Iterable[str], duplicates: bool | None) -> int:
-    doomed = _erase(tree.collection, rows, authors, bool(duplicates))
+    total, retweets = _erase(tree.collection, rows, authors, bool(duplicates))
     finish(tree)
-    if duplicates is None and len(left := np.flatnonzero(doomed.retweets)):
-        keys = np.unique(tree.collection.posts.groups[left]).tolist()
+    if duplicates is None and len(retweets):
+        keys = np.unique(tree.collection.posts.groups[retweets]).tolist()
         warnings.warn(
-            f"Retweets that still hold the erased words: {len(left):,}. To erase them too, call "
-            f"erase(posts={keys}, duplicates=True).",
-            stacklevel=4,
+            f"Retweets that still hold the erased words: {len(retweets):,}. To erase them too, "
+            f"call erase(posts={keys}, duplicates=True).",
+            stacklevel=5,
         )
-    return doomed.counts.total
+    return total
 
 
 def posts_with_ids(collection: Collection, ids: Sequence[str]) -> list[int]:
@@ -90,7 +90,7 @@ def resume(tree: Tree) -> None:
     try:
         finish(tree)
     except (HubbubError, OSError) as error:
-        warnings.warn(str(error), stacklevel=4)
+        warnings.warn(str(error), stacklevel=5)
 
 
 def finish(tree: Tree) -> None:
@@ -114,7 +114,8 @@ def finish(tree: Tree) -> None:
 
 def _erase(
     collection: Collection, rows: Iterable[int], authors: Iterable[str], duplicates: bool
-) -> Doomed:
+) -> tuple[int, np.ndarray]:
+    """How many went, and their retweets' keys. A `Doomed` would keep the cache mapped."""
     store = collection.store
     with collection.changing():
         posts, doomed = collection.posts, _doomed(collection, rows, authors, duplicates)
@@ -129,7 +130,7 @@ def _erase(
         # To an audit, an outside model that has lost some posts' cells is still the same model.
         for task_id in before:
             audits.follow_checksums(store, task_id, before[task_id], after[task_id])
-    return doomed
+    return doomed.counts.total, np.flatnonzero(doomed.retweets)
 
 
 def _outside_checksums(store: Store, posts: Posts) -> dict[int, list[int]]:

@@ -273,7 +273,7 @@ class Teaching:
             self._kept.close()
             self.outside.close()
             self.pools.forget()
-            self.memo = Memo()
+            self.memo, self._replay = Memo(), Replay(self.collection.store, self.id)
 
     # The other kinds of answer
 

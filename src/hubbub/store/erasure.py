@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,7 @@ from hubbub.store.posts import Posts
 from hubbub.store.tombstones import Tombstones, erased_posts
 from hubbub.text.authors import author_keys
 from hubbub.text.corpus import Corpus
+from hubbub.text.query import replaced_in_terms
 from hubbub.text.search import holding_term, search
 from hubbub.text.tokens import token_spans, words_of
 
@@ -30,6 +31,7 @@ STAND_IN = "(erased)"
 _PASSAGE = 4  # Words. A shorter phrase is the analyst's own, wherever they met it.
 _LONG_PASSAGE = 7  # Fewer could be in a definition and in a post by chance.
 _QUOTING = re.compile(r"""(?:["'“„«‘「…]|\.{3})\s*$""")
+_MARKS = """"'“”„«»‘’「」 """  # Round a passage they are the text's own, even if the post has them.
 _NOBODY = "@erased"  # A search for it finds nothing.
 
 
@@ -223,15 +225,17 @@ def without_erased(where: dict, posts: Posts, doomed: Doomed) -> dict:
             cleaned.setdefault("ranges", dict(where["ranges"])).pop(name)
             cleaned.setdefault("columns", {})[name] = [STAND_IN]
     if where.get("search"):
-        cleaned["search"] = _unnamed(where["search"], posts, doomed)
+        cleaned["search"] = _unnamed(where["search"], posts, doomed, replaced_in_terms)
     return cleaned
 
 
-def _unnamed(text: str, posts: Posts, doomed: Doomed) -> str:
+def _unnamed(
+    text: str, posts: Posts, doomed: Doomed, replace: Callable[[str, str, str], str] = str.replace
+) -> str:
     """Less each erased passage and author's name, unless some post that stays has it."""
-    for passage in list(_passages(text, doomed.corpus)):
+    for passage in list(filter(None, _passages(text, doomed.corpus))):
         if _only_in(holding_term(posts.corpus, passage), doomed.going):
-            text = text.replace(passage, _NOBODY)
+            text = replace(text, passage, _NOBODY)
     for key in filter(None, author_keys(pl.Series(doomed.authors, dtype=pl.String))):
         name = rf"(?i)@?\b{re.escape(key)}\b"
         if not re.search(name, text):
@@ -255,8 +259,9 @@ def _passages(text: str, erased: Corpus) -> Iterator[str]:
         if size >= _PASSAGE:
             passage = run(first + size - 1)
             is_whole = size in np.diff(erased.starts)[holding_term(erased, passage)]
-            if is_whole or size >= _LONG_PASSAGE or _QUOTING.search(text[: tokens[first][1]]):
-                yield passage
+            start = tokens[first][1] + len(passage) - len(passage.lstrip(_MARKS))
+            if is_whole or size >= _LONG_PASSAGE or _QUOTING.search(text[:start]):
+                yield passage.strip(_MARKS)
                 first += size - 1
         first += 1
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 from hubbub.errors import HubbubError
 from hubbub.text.tokens import words_of
@@ -79,6 +80,22 @@ def repaired(query: str) -> str:
             if word != "AND" and words_of(text):
                 terms.append(word if word == "OR" else f'{minus}"{text}"')
         return re.sub(r"^(OR ?)+|( OR)+$|(?<= OR)( OR)+", "", " ".join(terms))
+    return query
+
+
+def replaced_in_terms(query: str, passage: str, stand_in: str) -> str:
+    """As `str.replace`, but in each term by itself, so that quotes, brackets and signs stay.
+
+    >>> replaced_in_terms('a OR b "c d"', 'b "c', "x")
+    'a OR x "x d"'
+    """
+    terms = [
+        piece.span(piece.lastgroup or 0) for piece in _PIECE.finditer(query) if not piece["sign"]
+    ]
+    passages = [found.span() for found in re.finditer(re.escape(passage), query)]
+    for (first, last), (start, end) in sorted(product(terms, passages), reverse=True):
+        if (start := max(start, first)) < (end := min(end, last)):
+            query = query[:start] + stand_in + query[end:]
     return query
 
 
