@@ -82,8 +82,8 @@ class Collection:
 
     def audited(self) -> np.ndarray:
         """The posts drawn for any audit."""
-        inputs = _, size = audits.held_out_version(self.store), len(self.posts)
-        return self.memo.get("audited", inputs, lambda: audits.held_out(self.store, size))
+        version, size = audits.held_out_version(self.store), len(self.posts)
+        return self.memo.get("audited", (version, size), lambda: audits.held_out(self.store, size))
 
     def hidden(self) -> np.ndarray:
         """A mask of those and their duplicates: never taught, nor shown beside a prediction."""

@@ -20,7 +20,6 @@ from hubbub.store.filters import Filter
 from hubbub.store.frozen import list_frozen
 from hubbub.store.importing import role_columns
 from hubbub.store.outside import outside_model
-from hubbub.store.tombstones import erased_posts
 from hubbub.web.context import AnyTask, Key, OpenProject, RunningJobs, ThisTask, Who
 
 router = APIRouter()
@@ -75,7 +74,7 @@ def describe_project(request: Request, project: OpenProject, who: Who) -> dict[s
         "made_up": bool(store.get("made up")),
         "team": request.app.state.team,
         "who": who,
-        "posts": len(posts) - len(erased_posts(store, len(posts))),
+        "posts": len(posts) - len(project.collection.erased()),
         "columns": posts.columns,
         "variables": posts.variables,
         "languages": project.languages(who=who),
